@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.adapt.trial import poses_of
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.table import aligned, head_cells, score

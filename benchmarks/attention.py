@@ -13,7 +13,7 @@ import numpy as np
 
 from roomgaze.attention import AttentionSettings, Target
 from roomgaze.attention.targets import NOTHING
-from roomgaze.capture.tracks import Tracks, read_tracks
+from roomgaze.files.tracks import Tracks, read_tracks
 from roomgaze_tools.evaluate.focus import MODELS, FocusScore, estimate_focus
 from roomgaze_tools.evaluate.heads import bootstrap_interval
 from roomgaze_tools.evaluate.table import aligned, focus_cells, score, tables

@@ -22,11 +22,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers
 
 from roomgaze import bundled
 from roomgaze.attention import Attention
-from roomgaze.capture.tracks import read_tracks
 from roomgaze.config import Mqtt, read_room
-from roomgaze.memory import Memory
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.files.state_store import Memory
+from roomgaze.files.tracks import read_tracks
 from roomgaze.mqtt.publisher import Publisher
-from roomgaze.rate import TICK_HZ
 from servers import HOST, Broker, Subscriber, wait_for
 
 ROOMS_A_PROCESS = 125  # paho cannot select on descriptors past 1024

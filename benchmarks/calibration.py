@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.calibration.file import read_cameras
 from roomgaze.calibration.walk import Tape, calibrate_walk
 from roomgaze.calibration.walk_log import WalkLog
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.commands.replay import replay_recording
 from roomgaze.config import RoomFile
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import read_cameras
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import bearing
 from roomgaze.geometry.camera import moved
-from roomgaze.replay import replay_recording
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.evaluate.table import aligned
 from roomgaze_tools.evaluate.trial import perceived_trial
 from roomgaze_tools.simulate.avatar import load_avatars

@@ -16,9 +16,9 @@ import torch
 from matplotlib.figure import Figure, SubFigure
 
 from roomgaze import bundled
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import estimate_poses
-from roomgaze.vision.tflite import Network
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import estimate_poses
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.cli.train import SHIPPED_STEPS
 from roomgaze_tools.conversion.export import infer
 from roomgaze_tools.crops import read_crops

@@ -12,7 +12,7 @@ import numpy as np
 
 from roomgaze.capture.recording import Recording
 from roomgaze.perception import Perception
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 
 PATIENCE_S = 60
 AXES = {"sideways": (0, 1, 0), "up": (1, 0, 0), "aslant": (0.6, 0.6, 0.53)}

@@ -20,10 +20,10 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers as in the tests
 
-from hub import started, stream_room, transcode
-from roomgaze.calibration.file import read_cameras, write_cameras
 from roomgaze.capture.decoder import open_video
 from roomgaze.config import read_room
+from roomgaze.files.cameras import read_cameras, write_cameras
+from running import started, stream_room, transcode
 from servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
 
 CONSOLE_PASSWORD = "benchmark"

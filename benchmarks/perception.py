@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.frame import Frame
+from roomgaze.core.frame import Frame
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception import Perception
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.evaluate.heads import FOUND_WITHIN_M, bootstrap_interval
 from roomgaze_tools.evaluate.photos import photo_errors
 from roomgaze_tools.evaluate.table import aligned, figure_text

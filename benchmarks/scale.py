@@ -14,19 +14,19 @@ import cv2
 import numpy as np
 
 from roomgaze.attention import Attention, Target
-from roomgaze.bench import STAGES, Timing
 from roomgaze.capture.demand import Demand
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.commands.bench import STAGES, Timing
 from roomgaze.config import read_room
-from roomgaze.frame import Frame
-from roomgaze.fusion import FusionSettings, Orientation, bayes
+from roomgaze.core.frame import Frame
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception import Perception
-from roomgaze.rate import TICK_HZ
-from roomgaze.tracking import MAX_PEOPLE
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import BINS_DEG
+from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
+from roomgaze.perception.tracking import MAX_PEOPLE
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import BINS_DEG
 from roomgaze_tools.evaluate.table import aligned
 from roomgaze_tools.simulate.avatar import load_avatars
 from roomgaze_tools.simulate.meeting import plan_meeting

@@ -19,10 +19,10 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers as in the tests
 
-from hub import ROOMGAZE, transcode, write_room
 from ledger import unmatched
 from relay import Relay
-from roomgaze.calibration.file import read_cameras
+from roomgaze.files.cameras import read_cameras
+from running import ROOMGAZE, transcode, write_room
 from servers import HOST, Broker, RtspServer, Subscriber, wait_for
 
 TARGET = '[[target]]\nname = "Lamp"\nshape = "point"\ncenter_m = [1, 1, 1.2]\n'

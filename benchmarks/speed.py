@@ -18,16 +18,16 @@ import cv2
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.bench import Timing
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.commands.bench import Timing
+from roomgaze.commands.replay import replay_recording
 from roomgaze.config import read_room
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import bearing, circular_mean, wrap
 from roomgaze.geometry.camera import upright_axes
-from roomgaze.replay import replay_recording
-from roomgaze.vision.crops import cut_crops
-from roomgaze.vision.models import Models
-from roomgaze.vision.tflite import Network, runtime
+from roomgaze.perception.vision.crops import cut_crops
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.tflite import Network, runtime
 
 PEER_PX, PEER_WINDOW_M, PEER_DROP_M = 256, 1.5, 0.35  # its own input size; a seated person fills the window
 OTHER_HEAD_M = 0.2  # an answer this far from the head that was meant is about someone else

@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.assembly import screens_of
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
 from roomgaze.config import read_room
-from roomgaze.fusion import FusionSettings, Orientation, bayes
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import wrap
+from roomgaze.hub.assembly import screens_of
 from roomgaze.perception import Perception
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import estimate_poses
+from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import estimate_poses
 from roomgaze_tools.evaluate.focus import estimate_focus
 from roomgaze_tools.evaluate.heads import FOUND_WITHIN_M
 from roomgaze_tools.evaluate.inputs import load_trial, room_of

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from roomgaze import daemon
+from roomgaze.hub import daemon
 from servers import Broker, RtspServer, Subscriber
 
 

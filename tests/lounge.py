@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roomgaze.attention import Attention, AttentionSettings, Target
+from roomgaze.core.people import People
 from roomgaze.geometry.angles import bearing, elevation
-from roomgaze.people import People
 
 TV = Target(name="tv", shape="screen", center_m=(2.5, 0, 1.2), size_m=(1.2, 0.7), facing_deg=180)
 DOOR = Target(name="door", shape="panel", center_m=(-0.5, -3, 1.1), size_m=(0.9, 2), facing_deg=90)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from roomgaze.calibration.file import write_cameras
+from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera, upright_axes
 
 CORNERS_M = [(0.0, 0.0, 2.4), (5.0, 0.0, 2.4), (5.0, 4.0, 2.4), (0.0, 4.0, 2.4)]

@@ -9,10 +9,10 @@ import numpy as np
 from rigs import corner_cameras
 from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, RoomFile
-from roomgaze.daemon import Daemon
-from roomgaze.frame import Frame
-from roomgaze.memory import Memory
-from roomgaze.people import People
+from roomgaze.core.frame import Frame
+from roomgaze.core.people import People
+from roomgaze.files.state_store import Memory
+from roomgaze.hub.daemon import Daemon
 from roomgaze.pipeline import Pipeline
 from servers import HOST
 

@@ -9,11 +9,11 @@ import pytest
 
 from lounge import DOOR, TV
 from roomgaze.attention import Attention
-from roomgaze.fusion import FusionSettings, Orientation, bayes
+from roomgaze.core.people import People
 from roomgaze.geometry.angles import wrap
-from roomgaze.people import People
-from roomgaze.tracking.bounds import Bounds
-from roomgaze.tracking.tracker import Tracker
+from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
+from roomgaze.perception.tracking.bounds import Bounds
+from roomgaze.perception.tracking.tracker import Tracker
 
 CAMERAS_M = np.array([[-3, -3, 2.4], [3, -3, 2.4], [3, 3, 2.4], [-3, 3, 2.4]])
 SEATS_M = np.array([(0, 0.2, 1.15), (0.3, -1.5, 1.15), (1.2, 1.4, 1.7), (-1.4, 0.9, 1.2)])

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from roomgaze import bundled
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.photos import photo_errors
 from roomgaze_tools.evaluate.table import score

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from roomgaze import bundled
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import wrap
 
 

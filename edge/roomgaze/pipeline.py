@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from roomgaze.arrays import Floats
 from roomgaze.attention import Attention, AttentionSettings, Target
-from roomgaze.frame import Frame
+from roomgaze.core.arrays import Floats
+from roomgaze.core.frame import Frame
+from roomgaze.core.state import EndReason, Event, RoomState
 from roomgaze.geometry.floor import Floor
 from roomgaze.perception import Perception
-from roomgaze.state import EndReason, Event, RoomState
 
 
 class Pipeline:

@@ -6,9 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
-from hub import roomgaze
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import wrap
+from running import roomgaze
 
 RECORDINGS = ("03", "07", "11")
 

@@ -12,7 +12,7 @@ from appliance.accuracy import assert_same_accuracy
 from appliance.builds import build_deb
 from appliance.debian import SUITES, Machine, fresh_tree
 from appliance.network import private_network
-from hub import stream_room
+from running import stream_room
 from servers import PASSWORD, USERNAME, Broker, RtspServer, Subscriber, wait_for
 
 pytestmark = pytest.mark.full

@@ -11,9 +11,9 @@ from appliance.builds import CHECKOUT
 from appliance.downloads import run
 from appliance.home_assistant import INSIDE, HomeAssistant, installed_python
 from appliance.network import private_network
-from hub import started
 from roomgaze import bundled
 from roomgaze.config import RoomFile, read_room, topic_id
+from running import started
 from scripted import TV, ScriptedHub
 from servers import HOST, Broker, Subscriber, wait_for
 

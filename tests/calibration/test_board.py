@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from hub import roomgaze
 from roomgaze.calibration.board import calibrate_board
 from roomgaze.calibration.pattern import Board
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import direction
 from roomgaze_tools.simulate.optics import aimed_camera
+from running import roomgaze
 
 SQUARE_PX = 60
 

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 import pytest
 
-from hub import refusal, roomgaze
 from rigs import corner_cameras
 from roomgaze.calibration.axes import AXES, in_room_frame
-from roomgaze.calibration.file import read_cameras
 from roomgaze.calibration.formats import read_foreign
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import read_cameras
 from roomgaze.geometry.camera import moved
+from running import refusal, roomgaze
 
 
 @pytest.fixture

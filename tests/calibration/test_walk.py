@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from roomgaze.calibration.file import write_cameras
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.walk import EAR_SHARE, Tape, calibrate_walk
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import moved, upright_axes, usual_camera
 from roomgaze_tools.simulate.body import rotation
 from roomgaze_tools.simulate.optics import aimed_camera

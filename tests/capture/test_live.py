@@ -10,7 +10,7 @@ from rigs import corner_cameras, write_video
 from roomgaze.capture import live
 from roomgaze.capture.threads import Capture
 from roomgaze.config import CameraSource
-from roomgaze.problems import Problem
+from roomgaze.core.problems import Problem
 from servers import HOST, PASSWORD, USERNAME, RtspServer, free_port, program, wait_for
 from webcam import Webcam
 

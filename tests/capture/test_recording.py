@@ -6,7 +6,7 @@ import pytest
 
 from rigs import frame_number, write_recording, write_video
 from roomgaze.capture.recording import Recording
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from servers import program
 
 

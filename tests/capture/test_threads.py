@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from roomgaze.capture.threads import Capture
-from roomgaze.errors import InputError
-from roomgaze.frame import Frame
+from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
 from servers import wait_for
 
 

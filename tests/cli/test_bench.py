@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from hub import refusal, roomgaze
-from roomgaze.bench import STAGES, Timing
+from roomgaze.commands.bench import STAGES, Timing
+from running import refusal, roomgaze
 
 
 def test_the_report_accounts_for_the_whole_tick():

@@ -3,8 +3,8 @@ import json
 import numpy as np
 
 from certificates import tls_broker
-from hub import roomgaze, stream_room, unplugged_room, write_room
 from rigs import write_recording, write_video
+from running import roomgaze, stream_room, unplugged_room, write_room
 from servers import PASSWORD, Broker, free_port
 from webcam import Webcam
 

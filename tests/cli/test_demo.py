@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from hub import refusal, roomgaze, started
-from roomgaze.demo import embedded_broker
-from roomgaze.errors import InputError
+from roomgaze.commands.demo import embedded_broker
+from roomgaze.core.errors import InputError
+from running import refusal, roomgaze, started
 from servers import HOST, Subscriber, free_port, wait_for
 
 

@@ -4,9 +4,9 @@ import signal
 import numpy as np
 import pytest
 
-from hub import refusal, roomgaze, started, stream_room, unplugged_room
 from rigs import write_recording
 from roomgaze.capture.recording import Recording
+from running import refusal, roomgaze, started, stream_room, unplugged_room
 from scripted import ScriptedHub
 from servers import free_port, wait_for
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import pytest
 
-from hub import ROOMGAZE, refusal, roomgaze, started
 from rigs import write_recording, write_video
+from running import ROOMGAZE, refusal, roomgaze, started
 
 ROOM = """
 room.name = "客厅"

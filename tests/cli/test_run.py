@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from hub import refusal, started, stream_room
 from rigs import write_recording, write_video
+from running import refusal, started, stream_room
 from servers import wait_for
 
 

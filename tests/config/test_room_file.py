@@ -6,9 +6,9 @@ import pytest
 
 from rigs import corner_cameras
 from roomgaze import bundled
-from roomgaze.calibration.file import write_cameras
 from roomgaze.config import read_live_room, read_room, topic_id
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import write_cameras
 
 LOUNGE = (Path(__file__).parents[2] / "firmware_config" / "lounge.toml").read_text()
 CAM1 = 'url = "rtsp://192.0.2.11:554/stream2"'

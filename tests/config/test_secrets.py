@@ -1,9 +1,9 @@
 import pytest
 
 from certificates import certify
-from hub import unplugged_room
 from roomgaze.config import read_live_room, read_room
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from running import unplugged_room
 from servers import PASSWORD
 
 LOGIN = 'username = "hub"\npassword_file = "secret"'

@@ -10,8 +10,8 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from hub import started, stream_room, unplugged_room
 from rigs import write_recording
+from running import started, stream_room, unplugged_room
 from servers import HOST, PASSWORD, wait_for
 
 SECRET = "correct horse"

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from hub import started, stream_room
 from roomgaze import bundled
 from roomgaze.config import read_room
 from roomgaze_tools.simulate.avatar import load_avatars
 from roomgaze_tools.simulate.lounge import plan_walk
 from roomgaze_tools.simulate.recording import write_recording
+from running import started, stream_room
 from servers import HOST, PASSWORD, USERNAME, Subscriber, program, wait_for
 
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 390, "height": 844}

@@ -8,7 +8,7 @@ from rigs import corner_cameras
 from roomgaze.attention import Target
 from roomgaze.console.editing import Edit, RoomText
 from roomgaze.console.placing import Placing
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 FILE = """# Our lounge.
 [room]

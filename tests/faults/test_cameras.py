@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from hub import started, transcode, write_room
 from relay import Relay
+from running import started, transcode, write_room
 from servers import HOST, program, wait_for
 
 NAMES = ["cam1", "cam2", "cam3", "cam4"]

@@ -8,12 +8,12 @@ import time
 import numpy as np
 import pytest
 
-from hub import started, stream_room
 from rigs import write_recording, write_video
-from roomgaze import daemon, health
-from roomgaze.memory import Memory
-from roomgaze.people import People
-from roomgaze.tracking import MAX_PEOPLE
+from roomgaze.core.people import People
+from roomgaze.files.state_store import Memory
+from roomgaze.hub import daemon, health
+from roomgaze.perception.tracking import MAX_PEOPLE
+from running import started, stream_room
 from scripted import VIEWERS, ScriptedHub, SeesOneViewer, summary
 from servers import PATIENCE_S, wait_for
 
@@ -21,7 +21,8 @@ pytestmark = pytest.mark.usefixtures("brisk")
 
 STICKS = """
 import os, sys, threading
-from roomgaze import cli, pipeline, service
+from roomgaze import cli, pipeline
+from roomgaze.hub import service
 service.STUCK_S = 3.0
 step = pipeline.Pipeline.step
 def sticking(*given):

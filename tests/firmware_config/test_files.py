@@ -10,9 +10,9 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from rigs import corner_cameras
-from roomgaze.calibration.file import write_cameras
 from roomgaze.config import read_live_room
-from roomgaze.schemas import MESSAGES
+from roomgaze.files.cameras import write_cameras
+from roomgaze.messages.models import MESSAGES
 from roomgaze_tools.package.schemas import schemas
 from scripted import VIEWERS, ScriptedHub
 from servers import Subscriber

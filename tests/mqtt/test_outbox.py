@@ -1,5 +1,5 @@
+from roomgaze.core.state import Event
 from roomgaze.mqtt.outbox import Outbox
-from roomgaze.state import Event
 
 
 def start(time_s, person=1):

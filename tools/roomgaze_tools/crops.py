@@ -11,15 +11,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats, Image
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Bools, Floats, Image
+from roomgaze.core.errors import InputError
+from roomgaze.files.table import Row, read_rows
 from roomgaze.geometry.angles import bearing, elevation, wrap
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.table import Row, read_rows
-from roomgaze.tracking.occlusion import hidden_by
-from roomgaze.vision.crops import cut_crops
-from roomgaze.vision.pose import CROP_PX, WINDOW_M
+from roomgaze.perception.tracking.occlusion import hidden_by
+from roomgaze.perception.vision.crops import cut_crops
+from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M
 from roomgaze_tools.photos import decode_picture
 
 LABELS, SHEET = "labels.csv", "crops.jpg"

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from roomgaze.arrays import Floats, Image
-from roomgaze.vision import detector, pose, voit
-from roomgaze.vision.models import Contract
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.perception.vision import detector, pose, voit
+from roomgaze.perception.vision.models import Contract
 from roomgaze_tools.label import turns
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Image
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Image
+from roomgaze.core.errors import InputError
 
 
 def read_table(data: Path, name: str) -> list[dict[str, str]]:

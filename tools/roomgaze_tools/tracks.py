@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Floats
-from roomgaze.capture.tracks import COLUMNS, Tracks
-from roomgaze.people import People
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
+from roomgaze.files.tracks import COLUMNS, Tracks
 
 
 def tracks_of(ticks: Sequence[tuple[int, float, People]]) -> Tracks:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from roomgaze.attention.looks import Look
 from roomgaze.attention.targets import person_target
-from roomgaze.state import EndReason, Event, EventType
+from roomgaze.core.state import EndReason, Event, EventType
 
 END_OF: dict[EventType, EventType] = {
     "person_entered": "person_left",

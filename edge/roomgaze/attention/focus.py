@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.habits import Components, Habits
 from roomgaze.attention.interest import Interest
 from roomgaze.attention.learner import IDLE_YAW_DEG
@@ -13,8 +12,9 @@ from roomgaze.attention.motion import Motion
 from roomgaze.attention.regroup import carry, places
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import Target
-from roomgaze.people import People
-from roomgaze.rate import FRAME_S
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
+from roomgaze.core.rate import FRAME_S
 
 HOLD_S = 0.5  # how long a belief about the focus of a still head lasts; tuned on simulated meetings
 MAX_STEP_S = 1.0  # one pose says nothing about a longer time

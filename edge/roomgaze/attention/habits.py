@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats, Ints
 from roomgaze.attention import learner
 from roomgaze.attention.learner import Evidence, Learner
 from roomgaze.attention.mixture import TINY, gaussian
 from roomgaze.attention.motion import Motion, known
 from roomgaze.attention.regroup import NEW, carry
 from roomgaze.attention.sightlines import Sightlines
+from roomgaze.core.arrays import Bools, Floats, Ints
+from roomgaze.core.people import People
 from roomgaze.geometry.angles import wrap
-from roomgaze.people import People
 
 # Tuned on simulated meetings and on the stories in the tests, as docs/attention.md describes.
 # A target gets less likely with its angle from the head, as a Gaussian whose width goes from the first

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
 from roomgaze.attention.regroup import carry
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import Target
+from roomgaze.core.arrays import Floats, Ints
 
 # These follow the odds of each kind of look in the AMI tuning meetings, softened by tuning on them.
 APPEAL = {"point": 1.0, "panel": 0.5, "screen": 1.5, "surface": 3.0}  # a person's is 1, and so is nothing's

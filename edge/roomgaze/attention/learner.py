@@ -14,9 +14,9 @@ from typing import Self
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
 from roomgaze.attention.mixture import gaussian
 from roomgaze.attention.regroup import carry
+from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import circular_mean, wrap
 
 # Tuned on simulated meetings, as docs/attention.md describes.

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import circular_mean, wrap
 
 BIN_YAW_DEG = np.arange(360.0)

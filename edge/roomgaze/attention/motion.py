@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats, Ints
 from roomgaze.attention.regroup import carry
+from roomgaze.core.arrays import Bools, Floats, Ints
 from roomgaze.geometry.angles import wrap
 
 # Tuned on simulated meetings, as docs/attention.md describes.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.sightlines import Sightlines
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
 from roomgaze.geometry.angles import wrap
-from roomgaze.people import People
 
 REACH_DEG = 30.0
 

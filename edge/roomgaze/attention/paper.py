@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.mixture import BIN_YAW_DEG, fit_mixture
 from roomgaze.attention.sightlines import Sightlines
-from roomgaze.people import People
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
 
 REFIT_S = 5.0
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
+from roomgaze.core.arrays import Floats, Ints
 
 NEW = -1
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from roomgaze.section import Section
+from roomgaze.core.section import Section
 
 
 class AttentionSettings(Section):

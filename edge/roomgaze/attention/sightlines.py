@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
 from roomgaze.attention.targets import Target
+from roomgaze.core.arrays import Bools, Floats
 
 # An adult's outline: half its width, at heights from between the ears.
 OUTLINE_HEIGHT_M, OUTLINE_HALF_WIDTH_M = (-0.2, -0.05, 0.1, 0.15), (0.25, 0.12, 0.12, 0.0)

@@ -6,7 +6,6 @@ from typing import Protocol
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.episodes import Episodes
 from roomgaze.attention.focus import HabitModel
 from roomgaze.attention.looks import Looks
@@ -15,8 +14,9 @@ from roomgaze.attention.paper import PaperModel
 from roomgaze.attention.settings import AttentionSettings
 from roomgaze.attention.sightlines import Scene, Sightlines
 from roomgaze.attention.targets import Target, person_target
-from roomgaze.people import People
-from roomgaze.state import EndReason, Event, RoomState
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
+from roomgaze.core.state import EndReason, Event, RoomState
 
 HOLE_TICKS = 4  # a step this many times longer than the last is a hole in the input, not its frame rate
 LONGEST_TICK_S = 10.0

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
+from roomgaze.core.section import Section
 from roomgaze.geometry.angles import direction
-from roomgaze.section import Section
 
 NOTHING = "none"  # how a tracks CSV labels a look at no target
 PERSON_PREFIX = "person:"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera, moved
 
 UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001}

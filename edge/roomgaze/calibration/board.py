@@ -12,11 +12,11 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from roomgaze.arrays import Floats, Image
 from roomgaze.calibration.pattern import Board, Corners
 from roomgaze.calibration.result import Calibration
 from roomgaze.capture.decoder import open_video
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera
 
 PICTURES, VIDEOS = (".jpg", ".jpeg", ".png", ".bmp"), (".mp4", ".mkv", ".avi", ".mov")

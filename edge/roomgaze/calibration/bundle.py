@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from roomgaze.arrays import Bools, Floats
+from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.triangulation import sight_information, triangulate
 
 NOISE_M = 0.02  # of a head's centre, across the line of sight

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
-from roomgaze.calibration.file import MIN_CAMERAS
+from roomgaze.core.arrays import Bools, Floats
+from roomgaze.files.cameras import MIN_CAMERAS
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
 

@@ -13,10 +13,10 @@ import numpy as np
 import yaml
 from scipy.spatial.transform import Rotation
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
+from roomgaze.files.validation import read_text
 from roomgaze.geometry.camera import Camera
-from roomgaze.validation import read_text
 
 # The usual names of each part, in lower case and with only their letters.
 ALIASES = {

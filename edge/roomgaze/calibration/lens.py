@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.camera import Camera
 
 PINHOLE_FITS_PX = 0.3

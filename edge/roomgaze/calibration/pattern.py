@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from roomgaze.arrays import Floats, Image
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
 
 MARKER_SHARE = 0.75  # of a square's side
 MIN_CORNERS = 8

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
 from roomgaze.calibration.bundle import NOISE_M, Rig, adjust, misses, without_strays
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.sightings import Spotter
 from roomgaze.capture.recording import Recording
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Bools, Floats
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera
-from roomgaze.tracking.agreement import Guesses, agreements
-from roomgaze.tracking.bounds import Bounds
-from roomgaze.vision.detector import Detections
-from roomgaze.vision.models import Models
+from roomgaze.perception.tracking.agreement import Guesses, agreements
+from roomgaze.perception.tracking.bounds import Bounds
+from roomgaze.perception.vision.detector import Detections
+from roomgaze.perception.vision.models import Models
 
 LOOK_EVERY_S, MAX_MOMENTS = 0.6, 300
 SLACKS_M = (0.14, 0.09, 0.05, 0.04)  # for matching heads between views, round by round

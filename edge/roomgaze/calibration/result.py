@@ -12,12 +12,12 @@ import cv2
 import numpy as np
 
 from roomgaze.calibration.coverage import covered_outline_m
-from roomgaze.calibration.file import CalibrationFile, CameraEntry, describe, read_cameras, write_cameras
-from roomgaze.durable import check_writable, replace_text
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import CalibrationFile, CameraEntry, describe, read_cameras, write_cameras
+from roomgaze.files.durable import check_writable, replace_text
+from roomgaze.files.validation import validate
 from roomgaze.geometry.angles import elevation
 from roomgaze.geometry.camera import Camera, moved
-from roomgaze.validation import validate
 
 MIN_COVERED_M2 = 0.5
 SAME_PLACE_M = 0.2

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.angles import elevation
 from roomgaze.geometry.camera import Camera, upright_axes
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.vision.crops import cut_crops
-from roomgaze.vision.detector import Detections, Detector
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import CROP_PX, WINDOW_M, estimate_poses
+from roomgaze.perception.vision.crops import cut_crops
+from roomgaze.perception.vision.detector import Detections, Detector
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M, estimate_poses
 
 SURE = 0.8
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
+from roomgaze.core.arrays import Bools, Floats
 
 # Sizes are in heads.
 STILL, STILL_S = (

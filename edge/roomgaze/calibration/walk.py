@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from roomgaze.arrays import Floats
 from roomgaze.calibration.lens import as_opencv
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.trail import Trail
 from roomgaze.calibration.walk_fit import FREEDOM, POINTS, Fit, fit_walk, shared_moments
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera, moved
 
 EAR_SHARE = 0.92  # of someone's height, as they walk

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from roomgaze.arrays import Bools, Floats
 from roomgaze.calibration.bundle import NOISE_M, Rig, adjust, misses, without_strays
 from roomgaze.calibration.lens import rays_of
 from roomgaze.calibration.trail import Trail
+from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.head import HEAD_SIZE_M
 
 FIRST_FOCALS = (0.35, 0.55, 0.8)  # in picture widths: 110°, 85° and 64°

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.calibration.sightings import Spotter
-from roomgaze.errors import InputError
-from roomgaze.frame import Frame
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
 from roomgaze.geometry.camera import Camera, usual_camera
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 
 LOOK_EVERY_S = 0.095  # at each camera, at most
 MAX_WALK_S = 600

@@ -5,9 +5,9 @@ import os
 
 import cv2
 
-from roomgaze.arrays import Image
-from roomgaze.calibration.file import MAX_SIDE_PX
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Image
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import MAX_SIDE_PX
 from roomgaze.geometry.camera import Camera
 
 OPEN_TIMEOUT_MS = 10_000  # an open waits for a key frame, and cameras send one every 1 to 4 s

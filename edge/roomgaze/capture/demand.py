@@ -2,7 +2,7 @@
 
 import math
 
-from roomgaze.rate import TICK_HZ, Throttle
+from roomgaze.core.rate import TICK_HZ, Throttle
 
 QUIET_HZ = TICK_HZ / 3  # so each camera has a picture that is fresh enough for a sweep
 

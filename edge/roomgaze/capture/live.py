@@ -14,10 +14,10 @@ from roomgaze.capture.backlog import Backlog
 from roomgaze.capture.decoder import READ_TIMEOUT_MS, check_shape, open_video
 from roomgaze.capture.demand import Demand
 from roomgaze.capture.probe import diagnose
-from roomgaze.errors import InputError
-from roomgaze.frame import Frame
+from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
+from roomgaze.core.problems import Code, Problem
 from roomgaze.geometry.camera import Camera, usual_camera
-from roomgaze.problems import Code, Problem
 
 RETRY_S = 1.0
 SLOW_RETRY_S = 60.0  # cameras lock an account after a few wrong passwords in a row

@@ -13,7 +13,7 @@ from urllib.request import parse_http_list, parse_keqv_list
 
 from pydantic import SecretStr
 
-from roomgaze.problems import Code
+from roomgaze.core.problems import Code
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 ANSWER_S = 3.0

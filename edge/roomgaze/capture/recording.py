@@ -11,14 +11,14 @@ from typing import NamedTuple, Self
 
 import cv2
 
-from roomgaze.arrays import Image
-from roomgaze.calibration.file import MAX_CAMERAS, MIN_CAMERAS, read_cameras
 from roomgaze.capture.decoder import check_shape, open_video
-from roomgaze.errors import InputError
-from roomgaze.frame import Frame
+from roomgaze.core.arrays import Image
+from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
+from roomgaze.core.rate import TICK_HZ, Throttle
+from roomgaze.files.cameras import MAX_CAMERAS, MIN_CAMERAS, read_cameras
+from roomgaze.files.table import read_rows
 from roomgaze.geometry.camera import Camera, usual_camera
-from roomgaze.rate import TICK_HZ, Throttle
-from roomgaze.table import read_rows
 
 ARRIVALS = "arrivals.csv"
 

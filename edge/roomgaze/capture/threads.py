@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Self, TypeAlias
 
-from roomgaze.frame import Frame
-from roomgaze.problems import Problem
+from roomgaze.core.frame import Frame
+from roomgaze.core.problems import Problem
 
 # Until the event is set, yields frames as they arrive, or else why there are none.
 Feed: TypeAlias = Callable[[threading.Event], Iterator[list[Frame] | Problem]]

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from roomgaze import bundled
-from roomgaze.bench import Timing
 from roomgaze.capture.recording import Recording
+from roomgaze.commands.bench import Timing
 from roomgaze.config import RoomFile, read_room
+from roomgaze.core.rate import TICK_HZ
 from roomgaze.messages import Message, encode
-from roomgaze.rate import TICK_HZ
-from roomgaze.tracking import MAX_PEOPLE
+from roomgaze.perception.tracking import MAX_PEOPLE
 
 
 def bench(

@@ -8,16 +8,16 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.calibration.file import MAX_CAMERAS, read_cameras
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
 from roomgaze.capture.recording import Recording
+from roomgaze.commands.record import live_frames
 from roomgaze.config import RoomFile, read_room
-from roomgaze.durable import check_writable
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
+from roomgaze.files.durable import check_writable
 from roomgaze.geometry.camera import Camera
-from roomgaze.record import live_frames
-from roomgaze.vision.models import Models
+from roomgaze.perception.vision.models import Models
 
 app = typer.Typer(no_args_is_help=True, help="Find where the cameras are, and write cameras.json.")
 

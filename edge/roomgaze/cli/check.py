@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.check import check_room
-from roomgaze.memory import SERVICE_ROOM
+from roomgaze.files.state_store import SERVICE_ROOM
+from roomgaze.hub.check import check_room
 from roomgaze.messages import SCHEMA, encode
 
 

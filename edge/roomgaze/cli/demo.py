@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import typer
 
 from roomgaze.config import Mqtt
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 
 def demo(
@@ -20,7 +20,7 @@ def demo(
 
     It needs no camera and no broker, and prints what a subscriber hears.
     """
-    from roomgaze.demo import run_demo  # with its web server, which a hub may never need
+    from roomgaze.commands.demo import run_demo  # with its web server, which a hub may never need
 
     asyncio.run(run_demo(None if broker is None else _parse_broker(broker), seconds))
 

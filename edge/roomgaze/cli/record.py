@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze import record as recorder
+from roomgaze.commands import record as recorder
 from roomgaze.config import read_room
 
 

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.commands.overlay import Overlay, filmed
+from roomgaze.commands.replay import Step, replay_recording, replay_tracks
 from roomgaze.config import RoomFile, read_room
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.tracks import read_tracks
 from roomgaze.messages import encode, replay_message
-from roomgaze.overlay import Overlay, filmed
-from roomgaze.replay import Step, replay_recording, replay_tracks
 
 
 def replay(

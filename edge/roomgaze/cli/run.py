@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.assembly import build_pipeline, feeds_of
 from roomgaze.capture.demand import Demand
 from roomgaze.config import read_live_room, topic_id
 from roomgaze.console import console_if_set_up
-from roomgaze.daemon import Daemon
-from roomgaze.errors import InputError, SetUpError
-from roomgaze.memory import Memory, state_folder
-from roomgaze.outlook import Outlook
-from roomgaze.service import Watchdog, log_to_journal, signalled
+from roomgaze.core.errors import InputError, SetUpError
+from roomgaze.files.state_store import Memory, state_folder
+from roomgaze.hub.assembly import build_pipeline, feeds_of
+from roomgaze.hub.daemon import Daemon
+from roomgaze.hub.service import Watchdog, log_to_journal, signalled
+from roomgaze.hub.snapshot import Outlook
 
 
 def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The room file.")]) -> None:

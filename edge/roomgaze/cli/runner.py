@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from roomgaze.errors import ASK_THE_OWNER, InputError, SetUpError
+from roomgaze.core.errors import ASK_THE_OWNER, InputError, SetUpError
 
 EX_CONFIG = 78  # from sysexits.h; the systemd unit does not restart on it
 

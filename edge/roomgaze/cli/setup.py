@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from roomgaze.config import ConsoleSettings
-from roomgaze.durable import check_writable
-from roomgaze.memory import state_folder
-from roomgaze.service import signalled
-from roomgaze.validation import validate
+from roomgaze.files.durable import check_writable
+from roomgaze.files.state_store import state_folder
+from roomgaze.files.validation import validate
+from roomgaze.hub.service import signalled
 
 
 def setup(

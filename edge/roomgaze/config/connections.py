@@ -19,10 +19,10 @@ from pydantic import (
     model_validator,
 )
 
-from roomgaze.errors import InputError
-from roomgaze.rate import TICK_HZ
-from roomgaze.section import Section
-from roomgaze.validation import read_text
+from roomgaze.core.errors import InputError
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.core.section import Section
+from roomgaze.files.validation import read_text
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 SHORTEST_PASSWORD = 8  # of the console

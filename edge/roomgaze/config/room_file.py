@@ -10,17 +10,17 @@ from pydantic import AfterValidator, ConfigDict, Field, PrivateAttr, field_valid
 
 from roomgaze import bundled
 from roomgaze.attention import AttentionSettings, Target
-from roomgaze.calibration.file import MAX_CAMERAS, MAX_DISTANCE_M, MIN_CAMERAS, read_cameras
 from roomgaze.config.connections import CameraSource, ConsoleSettings, Mqtt
 from roomgaze.config.ids import check_ids
-from roomgaze.errors import InputError
-from roomgaze.fusion import FusionSettings
+from roomgaze.core.errors import InputError
+from roomgaze.core.section import Section
+from roomgaze.files.cameras import MAX_CAMERAS, MAX_DISTANCE_M, MIN_CAMERAS, read_cameras
+from roomgaze.files.validation import read_text, validate
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.floor import Floor
-from roomgaze.section import Section
-from roomgaze.validation import read_text, validate
-from roomgaze.vision.models import Models
-from roomgaze.vision.settings import NetworkSettings
+from roomgaze.perception.fusion import FusionSettings
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.settings import NetworkSettings
 
 MAX_TARGETS = 64
 MAX_IGNORED = 32

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from roomgaze.config import RoomFile
-from roomgaze.errors import InputError
-from roomgaze.memory import state_folder
-from roomgaze.outlook import Outlook
+from roomgaze.core.errors import InputError
+from roomgaze.files.state_store import state_folder
+from roomgaze.hub.snapshot import Outlook
 
 log = logging.getLogger(__name__)
 

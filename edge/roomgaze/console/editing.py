@@ -12,11 +12,11 @@ from pydantic import JsonValue
 
 from roomgaze.config import RoomFile, slug, topic_id
 from roomgaze.config.room_file import parse_room
-from roomgaze.durable import replace_text
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.core.section import Section
+from roomgaze.files.durable import replace_text
+from roomgaze.files.validation import read_text
 from roomgaze.messages import Message
-from roomgaze.section import Section
-from roomgaze.validation import read_text
 
 NEW_FILE = '# docs/room-file.md lists every key.\n\n[room]\nname = "Room"\n'
 # No key that names a file: a page must not be able to send the hub's files to a host of its choice.

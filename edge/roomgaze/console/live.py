@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from aiohttp import web
 
-from roomgaze.arrays import Floats, Image
 from roomgaze.calibration.coverage import covered_outline_m
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze.geometry.camera import Camera
+from roomgaze.hub.snapshot import Outlook
 from roomgaze.messages import Message, encode, event_message, state_message
-from roomgaze.outlook import Outlook
 
 PICTURE_PX = 960  # wide, at most
 RING_M, ARROW_M = 0.17, 0.6

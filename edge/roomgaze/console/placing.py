@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
+from roomgaze.core.section import Section
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.triangulation import sight_information, triangulate
 from roomgaze.messages import Message
-from roomgaze.section import Section
 
 MAX_MISS_M, MIN_CROSSING_DEG, MIN_SIDE_M = 0.15, 5.0, 0.05
 Share = Annotated[float, Field(ge=0, le=10)]

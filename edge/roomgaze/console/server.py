@@ -13,7 +13,7 @@ from yarl import URL
 
 from roomgaze.config import ConsoleSettings
 from roomgaze.console.gate import Gate
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 STATIC = Path(__file__).with_name("static")
 MAX_REQUEST_BYTES = 64_000

@@ -8,18 +8,18 @@ from typing import TypeVar
 import numpy as np
 from aiohttp import web
 
-from roomgaze.calibration.file import MIN_CAMERAS
 from roomgaze.calibration.trail import Trail
 from roomgaze.calibration.walk import MIN_SHARED_S, Tape, calibrate_walk, shared_seconds
 from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
-from roomgaze.check import check_broker
 from roomgaze.console.editing import Edit
 from roomgaze.console.placing import Placing
 from roomgaze.console.workshop import Workshop
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.core.section import Section
+from roomgaze.files.cameras import MIN_CAMERAS
+from roomgaze.files.validation import validate
+from roomgaze.hub.check import check_broker
 from roomgaze.messages import Message
-from roomgaze.section import Section
-from roomgaze.validation import validate
 
 DOTS = 300  # of each camera's trail
 

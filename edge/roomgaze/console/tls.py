@@ -10,8 +10,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from roomgaze.durable import replace_text
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.durable import replace_text
 
 # A hub with no battery may believe in any date.
 VALID = datetime.datetime(2020, 1, 1), datetime.datetime(9999, 12, 31)

@@ -4,21 +4,21 @@ import asyncio
 import time
 from contextlib import AsyncExitStack
 
-from roomgaze.assembly import build_pipeline, feeds_of
 from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
 from roomgaze.capture.demand import Demand
 from roomgaze.capture.threads import Capture
 from roomgaze.config import RoomFile, read_live_room
 from roomgaze.console.editing import RoomText
-from roomgaze.daemon import Daemon
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.core.state import RoomState
+from roomgaze.files.state_store import Memory, state_folder
 from roomgaze.geometry.camera import Camera
-from roomgaze.memory import Memory, state_folder
+from roomgaze.hub.assembly import build_pipeline, feeds_of
+from roomgaze.hub.daemon import Daemon
+from roomgaze.hub.sensing import OFFLINE_S, Sensing
+from roomgaze.hub.snapshot import Outlook
 from roomgaze.mqtt.publisher import Publisher
-from roomgaze.outlook import Outlook
-from roomgaze.rate import TICK_HZ
-from roomgaze.sensing import OFFLINE_S, Sensing
-from roomgaze.state import RoomState
 
 
 class Workshop:

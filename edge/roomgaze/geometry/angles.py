@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 
 
 def wrap(angle_deg: ArrayLike) -> Floats:

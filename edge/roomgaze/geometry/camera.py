@@ -8,7 +8,7 @@ from typing import Literal, Self
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
+from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.angles import direction
 
 SHAPE_TOLERANCE = 0.02  # encoders round sizes to whole blocks: 1920x1088 is still 16:9

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats
+from roomgaze.core.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)

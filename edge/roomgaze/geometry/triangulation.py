@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 
 
 def sight_information(rays: Floats, across_m: Floats | float, along_m: Floats | float = np.inf) -> Floats:

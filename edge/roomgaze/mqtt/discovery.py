@@ -8,10 +8,9 @@ from importlib.metadata import version
 from typing import TypeAlias, get_args
 
 from roomgaze.config import RoomFile, topic_id
+from roomgaze.core.state import EventType, Sensing
 from roomgaze.messages import Message, encode
 from roomgaze.mqtt.topics import OFFLINE, ONLINE, Topics
-from roomgaze.sensing import Sensing
-from roomgaze.state import EventType
 
 Entity: TypeAlias = tuple[str, str, str, str, Message]  # component, key, name, state topic, other settings
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from roomgaze.state import Event
+from roomgaze.core.state import Event
 
 STALE_S = 5.0  # later than this, a lamp that answers a look is a surprise
 

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from roomgaze.config import Mqtt, RoomFile
-from roomgaze.memory import Memory
+from roomgaze.core.rate import Throttle
+from roomgaze.core.state import Event, RoomState, Sensing
+from roomgaze.files.state_store import Memory
 from roomgaze.messages import Message, encode, event_message, header, state_message
 from roomgaze.mqtt.connection import Connection
 from roomgaze.mqtt.discovery import discovery
@@ -15,9 +17,6 @@ from roomgaze.mqtt.inbox import Inbox
 from roomgaze.mqtt.outbox import Outbox
 from roomgaze.mqtt.session import Session
 from roomgaze.mqtt.topics import OFF, OFFLINE, ON, ONLINE, Topics
-from roomgaze.rate import Throttle
-from roomgaze.sensing import Sensing
-from roomgaze.state import Event, RoomState
 
 FAREWELL_S = 3.0
 RESEND_HZ = 0.5  # however often it is asked for

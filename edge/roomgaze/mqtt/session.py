@@ -10,7 +10,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from roomgaze.config import Mqtt
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze.mqtt.topics import OFFLINE
 
 KEEPALIVE_S = 10  # the broker sends the will after one and a half times this much silence

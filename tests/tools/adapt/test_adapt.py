@@ -10,11 +10,11 @@ import pytest
 import torch
 
 from roomgaze import bundled
-from roomgaze.calibration.file import read_cameras, write_cameras
 from roomgaze.config import read_room
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
+from roomgaze.files.cameras import read_cameras, write_cameras
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision.pose import BINS_DEG, Poses
+from roomgaze.perception.vision.pose import BINS_DEG, Poses
 from roomgaze_tools.adapt import trial, tuning
 from roomgaze_tools.adapt.footage import Footage
 from roomgaze_tools.adapt.teachers import disagreement_deg, labels_deg

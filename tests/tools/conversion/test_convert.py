@@ -9,8 +9,8 @@ import pytest
 import torch
 
 from roomgaze import bundled
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Manifest, Models
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Manifest, Models
 from roomgaze_tools.conversion.calibration import SHEETS, calibration_inputs
 from roomgaze_tools.conversion.export import infer, snr_db
 from roomgaze_tools.conversion.folder import convert

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.cli.evaluate import evaluate
 
 HEADER = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,target\n"

@@ -3,7 +3,7 @@ import pytest
 
 from lounge import Pose, people_of
 from roomgaze.attention import AttentionSettings
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.files.tracks import read_tracks
 from roomgaze_tools.evaluate.heads import HeadScore, bootstrap_interval
 from roomgaze_tools.evaluate.table import score
 from roomgaze_tools.evaluate.trial import UNSEEN, perceived_trial

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import torch
 
-from hub import transcode
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.cli import label, simulate, train
 from roomgaze_tools.label.turns import MASK, TURNS, read_labelled, turn_input
 from roomgaze_tools.networks import answer
 from roomgaze_tools.train.checkpoint import Checkpoint
+from running import transcode
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.package.libraries import check_locked
 from roomgaze_tools.package.licences import licences
 from roomgaze_tools.package.programs import run

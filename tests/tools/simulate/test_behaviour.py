@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lounge import SOFA, TV
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import bearing, wrap
 from roomgaze_tools.simulate.ami import TEST_MEETINGS, TUNING_MEETINGS, read_looks
 from roomgaze_tools.simulate.avatar import load_avatars

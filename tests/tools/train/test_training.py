@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from roomgaze import bundled
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision import pose
+from roomgaze.perception.vision import pose
 from roomgaze_tools.cli import simulate
 from roomgaze_tools.networks import NETWORKS, answer
 from roomgaze_tools.train import cycles, loop, papers, pose_task

@@ -14,8 +14,8 @@ import pytest
 import torch
 
 from roomgaze import bundled
-from roomgaze.errors import InputError
-from roomgaze.vision import tflite
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision import tflite
 from roomgaze_tools.conversion.calibration import at_any_height, calibration_inputs
 from roomgaze_tools.conversion.export import to_float, to_int8
 from roomgaze_tools.conversion.folder import add_network, convert

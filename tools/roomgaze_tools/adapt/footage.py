@@ -7,18 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats, Image, Ints
-from roomgaze.assembly import screens_of
 from roomgaze.capture.recording import Recording
 from roomgaze.config import RoomFile
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Bools, Floats, Image, Ints
+from roomgaze.core.errors import InputError
+from roomgaze.core.rate import Throttle
 from roomgaze.geometry.angles import bearing
+from roomgaze.hub.assembly import screens_of
 from roomgaze.perception import Perception
-from roomgaze.rate import Throttle
-from roomgaze.tracking.tracker import Tracks
-from roomgaze.views import Views
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import Poses
+from roomgaze.perception.tracking.tracker import Tracks
+from roomgaze.perception.views import Views
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import Poses
 
 KEPT_HZ = 5.0
 MAX_CROPS = 60_000  # 415 MB: 12 min of four people in four views

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze_tools.conversion.calibration import bundled_pictures
 from roomgaze_tools.crops import Crop, read_crops, write_crops
 from roomgaze_tools.simulate.samples import Samples

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from roomgaze.arrays import Floats
-from roomgaze.fusion import FusionSettings, bayes
+from roomgaze.core.arrays import Floats
+from roomgaze.core.rate import FRAME_S
 from roomgaze.geometry.angles import wrap
-from roomgaze.rate import FRAME_S
-from roomgaze.vision.pose import Poses
+from roomgaze.perception.fusion import FusionSettings, bayes
+from roomgaze.perception.vision.pose import Poses
 from roomgaze_tools.adapt.footage import Footage
 
 FACE_DEG = 100.0  # within this view yaw, a view shows a face or a profile

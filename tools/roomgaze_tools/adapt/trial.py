@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.arrays import Floats, Image
 from roomgaze.capture.recording import Recording
 from roomgaze.config import RoomFile
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import OUTPUTS, Poses, pose_input
-from roomgaze.vision.tflite import Network
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import OUTPUTS, Poses, pose_input
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.adapt.footage import BLOCK_S, MIN_MOMENTS, Footage
 from roomgaze_tools.adapt.teachers import disagreement_deg, labels_deg
 from roomgaze_tools.adapt.tuning import blended, tuned

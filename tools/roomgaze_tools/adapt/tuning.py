@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import trange
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision import pose
+from roomgaze.perception.vision import pose
 from roomgaze_tools.adapt.rehearsal import rehearsal
 from roomgaze_tools.train.augment import Sensor, jittered
 from roomgaze_tools.train.checkpoint import device, fast_arithmetic

@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 from roomgaze.capture.recording import Recording
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.cli.simulate import unused
 
 SAME_PLACE_M = 0.3  # allows for a new calibration of the same cameras

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 
 def convert(

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Models
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Models
 
 
 def evaluate(

@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from roomgaze.errors import InputError
-from roomgaze.tracking import MAX_PEOPLE
+from roomgaze.core.errors import InputError
+from roomgaze.perception.tracking import MAX_PEOPLE
 from roomgaze_tools.simulate.scene import Scene
 
 app = typer.Typer(no_args_is_help=True, help="Render training samples, or recordings with exact truth.")

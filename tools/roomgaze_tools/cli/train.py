@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 SHIPPED_STEPS = {"detector": 9_000, "pose": 15_000, "voit2006": 100, "fitzpatrick": 300}
 

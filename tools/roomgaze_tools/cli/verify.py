@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from roomgaze import bundled
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.verify.limits import Limits
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
-from roomgaze.errors import InputError
-from roomgaze.vision import pose
-from roomgaze.vision.models import Contract
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision import pose
+from roomgaze.perception.vision.models import Contract
 from roomgaze_tools.networks import prepared
 from roomgaze_tools.photos import decode_picture, picture_files
 from roomgaze_tools.simulate.samples import TILE_M, TILE_PX, Samples

@@ -11,9 +11,9 @@ from ai_edge_litert.interpreter import Interpreter
 from ai_edge_quantizer import Quantizer, recipe
 from torch import nn
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
-from roomgaze.vision.tflite import Network
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.tflite import Network
 
 # The converter's notes to its own developers.
 litert_torch.config.show_progress = False

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from roomgaze import bundled
-from roomgaze.errors import InputError
-from roomgaze.vision.models import MANIFEST, Entry, Manifest, Models
-from roomgaze.vision.tflite import Network
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import MANIFEST, Entry, Manifest, Models
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.calibration import calibration_inputs
 from roomgaze_tools.conversion.export import infer, snr_db, to_float, to_int8
 from roomgaze_tools.conversion.source import Source

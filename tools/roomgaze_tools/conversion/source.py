@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 from torch import nn
 
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Contract
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Contract
 from roomgaze_tools.networks import CONTRACTS, answer
 from roomgaze_tools.train.checkpoint import Checkpoint, read_tensors
 

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
 from roomgaze.attention import Attention
 from roomgaze.attention.mixture import Mixture, fit_mixture, yaw_histogram
 from roomgaze.attention.sightlines import Scene
 from roomgaze.attention.stage import FocusModel
 from roomgaze.attention.targets import NOTHING, person_target
+from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import circular_mean
 from roomgaze_tools.evaluate.heads import BLOCK_S, bootstrap_interval, ratio
 from roomgaze_tools.evaluate.trial import Trial

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from roomgaze.arrays import Floats, Ints
-from roomgaze.capture.tracks import Tracks
+from roomgaze.core.arrays import Floats, Ints
+from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import wrap
 
 FOUND_WITHIN_M = 0.25

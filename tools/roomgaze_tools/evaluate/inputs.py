@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Ints
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
+from roomgaze.commands.replay import replay_recording
 from roomgaze.config import RoomFile, read_room
-from roomgaze.errors import InputError
-from roomgaze.replay import replay_recording
-from roomgaze.vision.models import Models
+from roomgaze.core.arrays import Ints
+from roomgaze.core.errors import InputError
+from roomgaze.files.tracks import read_tracks
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.evaluate.trial import Trial, perceived_trial
 
 log = logging.getLogger(__name__)

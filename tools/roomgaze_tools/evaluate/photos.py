@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Image, Ints
+from roomgaze.core.arrays import Floats, Image, Ints
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import estimate_poses
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import estimate_poses
 from roomgaze_tools.crops import read_crops
 from roomgaze_tools.photos import read_table
 from roomgaze_tools.train import real

@@ -7,13 +7,13 @@ from itertools import cycle, groupby
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.focus import HabitModel
 from roomgaze.attention.mixture import BIN_YAW_DEG, gaussian, yaw_histogram
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import NOTHING, Target
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
 from roomgaze.geometry.angles import circular_mean, wrap
-from roomgaze.people import People
 from roomgaze_tools.evaluate.focus import live_focus, paper_fits
 from roomgaze_tools.evaluate.table import Figures, focus_cells, head_cells
 from roomgaze_tools.evaluate.trial import Trial

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from roomgaze.arrays import Ints
 from roomgaze.attention import AttentionSettings, Target
 from roomgaze.attention.targets import NOTHING
-from roomgaze.capture.tracks import Tracks
-from roomgaze.people import People
+from roomgaze.core.arrays import Ints
+from roomgaze.core.people import People
+from roomgaze.files.tracks import Tracks
 from roomgaze_tools.evaluate.heads import MISSED, HeadScore, match_heads
 from roomgaze_tools.tracks import tracks_of
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import WINDOW_M
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import WINDOW_M
 from roomgaze_tools.label.trackers import HeadTracker, best_match, on_canvas, window
 from roomgaze_tools.label.turns import TURNS, nearest_turn
 

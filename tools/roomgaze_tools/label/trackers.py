@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
 from roomgaze.calibration.sightings import Spotter
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.camera import upright_axes
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.vision.crops import cut_crops
-from roomgaze.vision.models import Models
-from roomgaze.vision.pose import CROP_PX, WINDOW_M, estimate_poses
+from roomgaze.perception.vision.crops import cut_crops
+from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M, estimate_poses
 from roomgaze_tools.simulate.optics import aimed_camera
 
 PICTURE_PX, CANVAS_PX = 320, 560  # a picture fills only the middle, so that no head is too large to detect

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image, Ints
-from roomgaze.errors import InputError
-from roomgaze.vision.pose import CROP_PX
-from roomgaze.vision.voit import HEAD
+from roomgaze.core.arrays import Floats, Image, Ints
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.pose import CROP_PX
+from roomgaze.perception.vision.voit import HEAD
 from roomgaze_tools.crops import MAX_CROPS
 from roomgaze_tools.photos import decode_picture, picture_files
 

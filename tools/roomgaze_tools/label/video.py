@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 
 from roomgaze.capture.decoder import open_video
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Models
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.label.motion import Movement, Shot, movements
 from roomgaze_tools.label.turns import TURNS, picture_path
 

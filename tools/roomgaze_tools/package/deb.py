@@ -6,8 +6,8 @@ from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Models
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.package.libraries import LOCK, build_wheel, install_libraries
 from roomgaze_tools.package.licences import licences
 from roomgaze_tools.package.platforms import GLIBC_MINOR, Platform

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.package.platforms import Platform
 from roomgaze_tools.package.programs import run
 

@@ -4,7 +4,7 @@ import re
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 LICENCE_FILE = re.compile(r"(^|/)(licenses/|licen[cs]e|copying|notice)(?!.*\.pyi?$)", re.IGNORECASE)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 RELEASES = {12: 11, 13: 13}  # each Debian release, and the minor version of its Python
 GLIBC_MINOR = 36  # Debian 12's

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 
 
 def run(*command: str | Path, cure: str) -> None:

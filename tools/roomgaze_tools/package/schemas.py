@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from roomgaze.config import RoomFile
-from roomgaze.schemas import MESSAGES
+from roomgaze.messages.models import MESSAGES
 
 
 def schemas() -> dict[str, str]:

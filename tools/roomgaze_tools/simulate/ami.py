@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention.targets import NOTHING
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
 
 PARTICIPANTS = ("A", "B", "C", "D")
 # Two teams that took no part in choosing any constant of the focus model.

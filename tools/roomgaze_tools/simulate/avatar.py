@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pygltflib import GLTF2
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
 from roomgaze_tools.simulate.mesh import Mesh, Texture
 
 Split: TypeAlias = Literal["train", "validation", "test"]

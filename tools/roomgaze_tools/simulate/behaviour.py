@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.signal import lfilter
 
-from roomgaze.arrays import Floats, Ints
+from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import wrap
 
 EYES_ALONE_DEG = 10.0  # turns well under this barely move the head

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import wrap
 from roomgaze_tools.simulate.avatar import CHEST, HEAD, HIPS, JOINTS, NECK, PARENTS, Avatar
 from roomgaze_tools.simulate.mesh import Finish, Piece

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze_tools.simulate import furniture
 from roomgaze_tools.simulate.avatar import Avatar
 from roomgaze_tools.simulate.body import Body, rotation

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Image
+from roomgaze.core.arrays import Image
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.mesh import Piece
 from roomgaze_tools.simulate.renderer import LAMPS, Canvas, Lighting

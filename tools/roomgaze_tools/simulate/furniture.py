@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze_tools.simulate.body import rotation
 from roomgaze_tools.simulate.mesh import Finish, Mesh, Piece, Texture, ball, cube, drum
 from roomgaze_tools.simulate.variety import random_colour

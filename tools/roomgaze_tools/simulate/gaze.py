@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
 from roomgaze.attention import Target
+from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import direction
 
 MARGIN = 0.9  # looks at a rectangle keep within this much of its size

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention import Target
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate import furniture
 from roomgaze_tools.simulate.avatar import Avatar

@@ -7,10 +7,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention import Target
 from roomgaze.attention.targets import NOTHING
-from roomgaze.capture.tracks import Tracks
+from roomgaze.core.arrays import Floats
+from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import bearing, direction, elevation
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.avatar import Avatar

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from roomgaze.arrays import Floats, Image, Ints
+from roomgaze.core.arrays import Floats, Image, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.camera import Camera, upright_axes
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import tomlkit
 from tqdm import tqdm
 
-from roomgaze.arrays import Image
-from roomgaze.calibration.file import write_cameras
+from roomgaze.core.arrays import Image
+from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.film import Film
 from roomgaze_tools.simulate.meeting import Meeting

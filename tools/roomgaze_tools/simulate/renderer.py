@@ -10,8 +10,8 @@ import cv2
 import moderngl
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import direction
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.avatar import JOINTS

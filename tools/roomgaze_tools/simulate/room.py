@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from roomgaze.arrays import Floats
 from roomgaze.attention import Target
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import bearing
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate import furniture

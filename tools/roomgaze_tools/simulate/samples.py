@@ -11,11 +11,11 @@ import numpy as np
 from numpy.lib.format import open_memmap
 from tqdm import tqdm
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.angles import bearing, direction, elevation, wrap
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.vision.crops import cut_crops
+from roomgaze.perception.vision.crops import cut_crops
 from roomgaze_tools.photos import pictures_of_nobody
 from roomgaze_tools.simulate.avatar import Avatar, Split, load_avatars, some_people
 from roomgaze_tools.simulate.body import Body

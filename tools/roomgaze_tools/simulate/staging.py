@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze_tools.simulate.room import SCREEN_M, MeetingRoom
 from roomgaze_tools.simulate.walking import SIT_S, Itinerary
 

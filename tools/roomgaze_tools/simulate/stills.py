@@ -8,7 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.crops import Crop, crops_of_view
 from roomgaze_tools.simulate.avatar import EYES, Avatar

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.crops import Crop, crops_of_view, write_crops
 from roomgaze_tools.label.turns import AXES, TURNS

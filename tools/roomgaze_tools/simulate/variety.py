@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze_tools.simulate.avatar import Avatar
 from roomgaze_tools.simulate.body import ARMS_DOWN, ARMS_ON_TABLE, HAND_AT_FACE, Body, Posture
 from roomgaze_tools.simulate.mesh import Finish

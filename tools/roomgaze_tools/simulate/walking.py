@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import bearing, wrap
 
 STRIDE_M = 1.25  # two steps

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image
 
 
 def placement(source_px: Floats, result_px: Floats, zoom: float, turn_deg: float, mirrored: bool) -> Floats:

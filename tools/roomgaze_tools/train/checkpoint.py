@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import nn
 
-from roomgaze.errors import InputError
+from roomgaze.core.errors import InputError
 from roomgaze_tools.networks import NETWORKS
 
 

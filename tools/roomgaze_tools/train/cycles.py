@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze_tools.train.checkpoint import Checkpoint, device
 
 

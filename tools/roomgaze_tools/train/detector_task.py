@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from roomgaze.arrays import Floats, Image
-from roomgaze.vision import detector
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.perception.vision import detector
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.simulate.samples import HIDDEN, SHOWN, Samples
 from roomgaze_tools.train import real

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from roomgaze.arrays import Floats
+from roomgaze.core.arrays import Floats
 from roomgaze_tools.networks import answer
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.train.checkpoint import Checkpoint, device, fast_arithmetic

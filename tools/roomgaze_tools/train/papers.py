@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from roomgaze.arrays import Image, Ints
+from roomgaze.core.arrays import Image, Ints
 from roomgaze.geometry.angles import wrap
-from roomgaze.vision import pose, voit
+from roomgaze.perception.vision import pose, voit
 from roomgaze_tools.label.turns import TURNS, Labelled, turn_input
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.train.augment import jittered

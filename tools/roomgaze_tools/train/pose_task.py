@@ -9,10 +9,10 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from roomgaze.arrays import Bools, Floats, Image
+from roomgaze.core.arrays import Bools, Floats, Image
 from roomgaze.geometry.angles import bearing, circular_mean, direction, elevation, wrap
 from roomgaze.geometry.camera import upright_axes
-from roomgaze.vision import pose
+from roomgaze.perception.vision import pose
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.simulate.samples import TILE_M, TILE_PX, Samples
 from roomgaze_tools.train import real

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Bools, Floats, Image
+from roomgaze.core.arrays import Bools, Floats, Image
 from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze_tools.photos import pictures_of_nobody, read_pictures, read_table
 from roomgaze_tools.simulate.avatar import Split

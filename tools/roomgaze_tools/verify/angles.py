@@ -9,11 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats, Ints
+from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import circular_mean, wrap
-from roomgaze.vision import voit
-from roomgaze.vision.pose import BINS_DEG, Poses
-from roomgaze.vision.tflite import Network, installed_runtimes
+from roomgaze.perception.vision import voit
+from roomgaze.perception.vision.pose import BINS_DEG, Poses
+from roomgaze.perception.vision.tflite import Network, installed_runtimes
 from roomgaze_tools.conversion.export import infer
 from roomgaze_tools.crops import Crop
 from roomgaze_tools.evaluate.heads import bootstrap_interval

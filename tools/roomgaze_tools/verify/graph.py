@@ -9,8 +9,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from roomgaze.arrays import Floats
-from roomgaze.vision.tflite import Network
+from roomgaze.core.arrays import Floats
+from roomgaze.perception.vision.tflite import Network
 
 OPERATIONS = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")

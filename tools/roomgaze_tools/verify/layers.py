@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from roomgaze.arrays import Floats
-from roomgaze.vision.pose import CROP_PX
-from roomgaze.vision.tflite import Network
+from roomgaze.core.arrays import Floats
+from roomgaze.perception.vision.pose import CROP_PX
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.calibration import at_any_height
 from roomgaze_tools.conversion.export import infer, snr_db
 from roomgaze_tools.networks import CONTRACTS, answer

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from roomgaze.search import STRANGER_SCORE
-from roomgaze.vision.detector import Detector
-from roomgaze.vision.models import Models
+from roomgaze.perception.search import STRANGER_SCORE
+from roomgaze.perception.vision.detector import Detector
+from roomgaze.perception.vision.models import Models
 from roomgaze_tools.crops import head_px, in_view
 from roomgaze_tools.evaluate.heads import bootstrap_interval, ratio
 from roomgaze_tools.evaluate.inputs import load_trial

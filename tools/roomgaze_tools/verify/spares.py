@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.vision.models import Manifest
+from roomgaze.perception.vision.models import Manifest
 from roomgaze_tools.crops import Crop, read_crops
 from roomgaze_tools.label.turns import nearest_turn
 from roomgaze_tools.verify.angles import compare_angles, inputs_of, owners_of, paired

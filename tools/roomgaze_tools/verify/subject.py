@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from roomgaze import bundled
-from roomgaze.arrays import Floats, Image
 from roomgaze.capture.recording import Recording
-from roomgaze.capture.tracks import read_tracks
-from roomgaze.errors import InputError
+from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.errors import InputError
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.camera import Camera
-from roomgaze.vision.models import Contract, Manifest, read_model
-from roomgaze.vision.tflite import Network
+from roomgaze.perception.vision.models import Contract, Manifest, read_model
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.export import FloatNetwork, infer, to_float
 from roomgaze_tools.conversion.source import Source
 from roomgaze_tools.crops import LABELS, Crop, crops_of_view, read_crops

@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from roomgaze.arrays import Floats
-from roomgaze.errors import InputError
-from roomgaze.vision.models import Manifest, Models
-from roomgaze.vision.tflite import installed_runtimes
+from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
+from roomgaze.perception.vision.models import Manifest, Models
+from roomgaze.perception.vision.tflite import installed_runtimes
 from roomgaze_tools.conversion.calibration import at_any_height
 from roomgaze_tools.verify.angles import compare_angles, inputs_of
 from roomgaze_tools.verify.layers import inspect

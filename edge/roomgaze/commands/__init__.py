@@ -1,0 +1,1 @@
+"""The commands other than the daemon: record, replay, bench and demo."""

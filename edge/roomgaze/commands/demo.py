@@ -1,0 +1,132 @@
+"""The real daemon on the bundled recording, with a subscriber that prints what the broker passes on."""
+
+import asyncio
+import json
+import logging
+import signal
+import socket
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from roomgaze import bundled
+from roomgaze.capture.recording import Recording
+from roomgaze.config import ConsoleSettings, Mqtt, read_room
+from roomgaze.console.gate import Gate
+from roomgaze.console.live import LiveRoutes
+from roomgaze.console.server import serving
+from roomgaze.core.errors import InputError
+from roomgaze.files.state_store import Memory
+from roomgaze.hub.assembly import build_pipeline
+from roomgaze.hub.daemon import Daemon
+from roomgaze.hub.service import signalled
+from roomgaze.hub.snapshot import Outlook
+from roomgaze.mqtt.topics import OFFLINE, Topics
+
+LOOPBACK = "127.0.0.1"
+ECHO_S = 2.0  # for the daemon's last words to come back
+ENVELOPE = ("schema", "room", "run", "seq", "time_s")  # the same in every event, or of no interest here
+
+log = logging.getLogger(__name__)
+
+
+async def run_demo(named_broker: Mqtt | None, seconds: float | None) -> None:
+    room = read_room(bundled.DEMO / "room.toml")
+    recording = Recording(bundled.DEMO)
+    pipeline = build_pipeline(room, recording.cameras)
+    stop = signalled(signal.SIGTERM, signal.SIGINT)
+    if seconds is not None:
+        asyncio.get_running_loop().call_later(seconds, stop.set)
+
+    if named_broker:
+        log.info("broker %s:%d: connecting", named_broker.host, named_broker.port)
+    outlook, gate = Outlook(), Gate()
+    async with (
+        nullcontext(named_broker) if named_broker else embedded_broker() as broker,
+        serving(ConsoleSettings(port=0), gate, LiveRoutes(outlook).routes) as address,
+    ):
+        topics = Topics(broker, room, [camera.name for camera in recording.cameras])
+        print("Playing a rendered recording in a loop; Ctrl-C stops it. To listen from another terminal:")
+        print(f"  mosquitto_sub -h {broker.host} -p {broker.port} -v -t '{topics.root}/#'")
+        print(f"To watch it in a browser, open this link, which works once: {gate.link(address)}")
+        print("From the broker, leaving out the topics state, health and camera:", flush=True)
+        async with subscription(broker, topics, stop) as messages:
+            printer = asyncio.create_task(print_until_offline(messages, topics))
+            printer.add_done_callback(lambda _: stop.set())  # as when stdout is closed
+            await Daemon(room, broker, recording.cameras, pipeline, [recording.loop], Memory(), outlook).run(
+                stop
+            )
+            with suppress(TimeoutError):
+                await asyncio.wait_for(printer, ECHO_S)
+
+
+@asynccontextmanager
+async def embedded_broker() -> AsyncIterator[Mqtt]:
+    try:
+        from amqtt.broker import Broker
+    except ImportError:
+        raise InputError(
+            'demo: no embedded broker. Install the extra "roomgaze[demo]", or use --broker HOST:PORT.'
+        ) from None
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port = probe.getsockname()[1]
+    logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns of every anonymous client
+    broker = Broker(
+        {
+            "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+        }
+    )
+    await broker.start()
+    try:
+        yield Mqtt(host=LOOPBACK, port=port)
+    finally:
+        await broker.shutdown()
+
+
+@asynccontextmanager
+async def subscription(
+    broker: Mqtt, topics: Topics, stop: asyncio.Event
+) -> AsyncIterator[asyncio.Queue[MQTTMessage]]:
+    """The room's messages, once the broker has granted them, so that the first event is not missed."""
+    loop = asyncio.get_running_loop()
+    messages: asyncio.Queue[MQTTMessage] = asyncio.Queue()
+    granted = asyncio.Event()
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.on_connect = lambda *_: client.subscribe(f"{topics.root}/#", qos=1)  # type: ignore[assignment]
+    client.on_subscribe = lambda *_: loop.call_soon_threadsafe(granted.set)  # type: ignore[assignment]
+    client.on_message = lambda *given: loop.call_soon_threadsafe(messages.put_nowait, given[-1])  # type: ignore[assignment]
+    client.reconnect_delay_set(1, 1)
+    client.connect_async(broker.host, broker.port)
+    client.loop_start()
+    try:
+        either = [asyncio.create_task(event.wait()) for event in (granted, stop)]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not granted.is_set():
+            raise InputError(
+                f"demo: the broker {broker.host}:{broker.port} did not answer, or wants a login. "
+                "Name one that is open, or leave out --broker."
+            )
+        yield messages
+    finally:
+        client.disconnect()
+        await asyncio.to_thread(client.loop_stop)
+
+
+async def print_until_offline(messages: asyncio.Queue[MQTTMessage], topics: Topics) -> None:
+    start_s = time.monotonic()
+    while True:
+        message = await messages.get()
+        if message.retain or message.topic in (topics.state, topics.health, *topics.camera_status):
+            continue  # a message that is marked as retained is from an earlier run
+        label, text = message.topic.removeprefix(f"{topics.root}/"), message.payload.decode()
+        if message.topic == topics.event:
+            fields = {key: value for key, value in json.loads(text).items() if key not in ENVELOPE}
+            label = fields.pop("event_type")
+            text = " ".join(f"{key}={value}" for key, value in fields.items())
+        print(f"{time.monotonic() - start_s:6.1f} s  {label:<26} {text}", flush=True)
+        if (message.topic, text) == (topics.status, OFFLINE):
+            return

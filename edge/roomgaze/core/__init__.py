@@ -1,0 +1,1 @@
+"""The types that pass between stages, the errors and the limits."""

@@ -1,0 +1,14 @@
+"""What capture hands to the pipeline."""
+
+from dataclasses import dataclass
+
+from roomgaze.core.arrays import Image
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One picture, at any size that has the shape of its camera's calibration."""
+
+    camera: int  # index into the pipeline's cameras
+    image: Image
+    time_s: float  # when it arrived, on the pipeline's clock; the pipeline allows for `delay_s`

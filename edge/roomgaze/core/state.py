@@ -1,0 +1,55 @@
+"""What the pipeline hands to the outputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import People
+
+Sensing: TypeAlias = Literal["ok", "starting", "unconfigured", "blind", "privacy"]
+EndReason: TypeAlias = Literal["looked_away", "left", "blind", "privacy", "shutdown"]
+EventType: TypeAlias = Literal[
+    "person_entered",
+    "person_left",
+    "focus_started",
+    "focus_ended",
+    "mutual_gaze_started",
+    "mutual_gaze_ended",
+    "joint_attention_started",
+    "joint_attention_ended",
+]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A debounced change. The fields that its type does not have are None."""
+
+    event_type: EventType
+    time_s: float
+    person: int | None = None
+    people: tuple[int, ...] | None = None
+    target: str | None = None
+    first: int | None = None
+    duration_s: float | None = None
+    reason: EndReason | None = None
+
+
+@dataclass(frozen=True)
+class RoomState:
+    """The room after one tick."""
+
+    time_s: float
+    people: People
+    focus: tuple[str | None, ...]  # for each person: a target's name, "person:<id>" or None
+    focus_confidence: Floats  # (people,)
+    events: tuple[Event, ...]  # what this tick started and ended
+    occupancy: int  # people who have entered and not left, as the events tell it
+    viewers: Mapping[str, int]  # for each target's name, the looks that are open
+    odds: Sequence[Mapping[str | None, float]] = ()  # for each person, the probability of each focus
+
+    @classmethod
+    def empty(cls, time_s: float = 0.0) -> Self:
+        return cls(time_s, People.nobody(), (), np.empty(0), (), 0, {})

@@ -1,0 +1,73 @@
+"""All that the hub keeps over a restart. None of it is about people."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from roomgaze.core.problems import Problem
+from roomgaze.files import durable
+
+PRIVACY = "privacy"  # an empty file, which even a full disk has room for
+NOTES = "memory.json"
+SERVICE_ROOM, SERVICE_STATE = Path("/etc/roomgaze/room.toml"), Path("/var/lib/roomgaze")
+
+
+class Notes(BaseModel):
+    announced: list[str] = []  # the retained topics that the broker may hold
+    proven: list[str] = []  # the cameras with which the hub has worked
+
+
+def state_folder(room_file: Path) -> Path:
+    """It does not depend on the room's name, so that renaming a room cannot lift its privacy."""
+    if given := os.environ.get("STATE_DIRECTORY"):
+        return Path(given.split(":")[0])
+    if room_file.resolve() == SERVICE_ROOM:  # so that its privacy holds for an installer's commands too
+        return SERVICE_STATE
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    digest = hashlib.sha256(bytes(room_file.resolve())).hexdigest()[:8]
+    return home / "roomgaze" / f"{room_file.stem}-{digest}"
+
+
+class Memory:
+    """Change `private` or `notes`, then `save`. With no folder, it lasts as long as the process."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self.problem: Problem | None = None
+        self.private = False
+        self.notes = Notes()
+        if folder:
+            with suppress(OSError, ValidationError):
+                self.private = (folder / PRIVACY).exists()
+                self.notes = Notes.model_validate_json((folder / NOTES).read_bytes())
+        self._saved_notes = self.notes.model_copy()
+
+    def set_private(self, private: bool) -> None:
+        if private != self.private:
+            self.private = private
+            self.save()
+
+    def save(self) -> None:
+        """Writes only what has changed. A failure becomes `problem`, until a later call succeeds."""
+        if self._folder is None:
+            return
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            marker = self._folder / PRIVACY
+            if self.private and not marker.exists():
+                durable.replace_text(marker, "")
+            elif not self.private and marker.exists():
+                durable.remove(marker)
+            if self.notes != self._saved_notes:
+                durable.replace_text(self._folder / NOTES, self.notes.model_dump_json(indent=1))
+                self._saved_notes = self.notes.model_copy()
+            self.problem = None
+        except OSError as error:
+            self.problem = Problem(
+                "disk",
+                f"{self._folder}: cannot be written: {error.strerror}. Sensing goes on, but a restart may "
+                "forget what has changed. Make room on the disk, or make it writable.",
+            )

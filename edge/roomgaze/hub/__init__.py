@@ -1,0 +1,1 @@
+"""The daemon: its one loop, sensing, privacy, health, checks and systemd."""

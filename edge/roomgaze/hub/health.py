@@ -1,0 +1,53 @@
+"""How well the daemon keeps up."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from roomgaze.core.problems import Problem
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.messages import Message, number
+
+WINDOW_S = 60.0  # 900 ticks: enough for a 99th percentile
+RECENT_S = 10.0
+OVERLOADED_HZ, RECOVERED_HZ = 12.0, 14.0  # apart, so that a hub on the edge is reported once
+
+
+class Health:
+    """The ticks of the last minute."""
+
+    def __init__(self) -> None:
+        self.overloaded = False
+        self._ticks: deque[tuple[float, float, float]] = deque()
+
+    def record(self, start_s: float, duration_s: float, delay_s: float) -> None:
+        self._ticks.append((start_s, duration_s, delay_s))
+        while self._ticks[0][0] < start_s - WINDOW_S:
+            self._ticks.popleft()
+
+    def assess(self) -> None:
+        """Set `overloaded` from the last few seconds, once there are that many."""
+        since_s = self._ticks[-1][0] - RECENT_S
+        if self._ticks[0][0] <= since_s:
+            rate_hz = sum(start_s > since_s for start_s, *_ in self._ticks) / RECENT_S
+            self.overloaded = rate_hz < (RECOVERED_HZ if self.overloaded else OVERLOADED_HZ)
+
+    def report(self, frame_ages_s: Mapping[str, float], problems: Sequence[Problem]) -> Message:
+        """Needs one recorded tick. The ages are by camera name."""
+        starts_s, durations_s, delays_s = np.array(self._ticks).T
+        span_s, intervals = starts_s[-1] - starts_s[0], len(starts_s) - 1
+        median_ms, p99_ms = 1000 * np.percentile(durations_s, [50, 99])
+        by_camera = {problem.camera: problem.code for problem in problems}
+        return {
+            "fps": number(intervals / span_s, 1) if span_s else None,
+            "tick_median_ms": number(median_ms, 1),
+            "tick_p99_ms": number(p99_ms, 1),
+            "dropped_ticks": max(0, round(span_s * TICK_HZ) - intervals),
+            "delay_p99_ms": number(1000 * np.percentile(delays_s, 99), 1),
+            "problems": sorted({problem.code for problem in problems}),
+            "cameras": {
+                name: {"frame_age_s": number(age_s, 2), "problem": by_camera.get(name)}
+                for name, age_s in frame_ages_s.items()
+            },
+        }

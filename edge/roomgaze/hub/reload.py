@@ -1,0 +1,30 @@
+"""Reading the room file again while the daemon runs."""
+
+from collections.abc import Sequence
+
+from roomgaze.config import RoomFile, read_live_room, topic_id
+from roomgaze.core.problems import Problem
+from roomgaze.files.cameras import describe
+from roomgaze.geometry.camera import Camera
+
+
+def reread(running: RoomFile, cameras: Sequence[Camera]) -> tuple[RoomFile, Problem | None]:
+    """The room with those changes that apply at once, and a note of any others. Raises InputError."""
+    new, _ = read_live_room(running.path)
+    pairs = {
+        "the room's id": (topic_id(running.room), topic_id(new.room)),
+        "the calibration": (list(map(describe, cameras)), list(map(describe, new.calibrated_cameras()))),
+        "models": (running.room.models, new.room.models),
+        "[mqtt]": (running.mqtt, new.mqtt),
+        "[console]": (running.console, new.console),
+        "[[camera]]": (running.cameras, new.cameras),
+        "[networks]": (running.networks, new.networks),
+        "[fusion]": (running.fusion, new.fusion),
+    }
+    waiting = ", ".join(name for name, (old, changed) in pairs.items() if old != changed)
+    room = running.room.model_copy(
+        update={"name": new.room.name, "id": topic_id(running.room), "outline_m": new.room.outline_m}
+    )
+    live = {"room": room, "targets": new.targets, "ignored": new.ignored, "attention": new.attention}
+    note = Problem("restart_needed", f"{running.path}: {waiting}: changed. Restart the hub to apply that.")
+    return running.model_copy(update=live), note if waiting else None

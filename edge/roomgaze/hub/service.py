@@ -1,0 +1,65 @@
+"""The daemon as a service: signals, systemd's notifications, the watchdog and the journal."""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from roomgaze.core.rate import Throttle
+
+try:
+    from systemd.daemon import notify as sd_notify
+    from systemd.journal import JournalHandler
+except ImportError:  # the extra "systemd" is optional
+    sd_notify = JournalHandler = None
+
+STUCK_S = 10.0  # with no finished tick; a slow one takes a fraction of a second
+
+
+def signalled(*numbers: signal.Signals) -> asyncio.Event:
+    """An event of the running loop that these signals set."""
+    event = asyncio.Event()
+    for number in numbers:
+        asyncio.get_running_loop().add_signal_handler(number, event.set)
+    return event
+
+
+def notify(*lines: str) -> None:
+    """Tell systemd, if it listens."""
+    if sd_notify:
+        sd_notify("\n".join(lines))
+
+
+@contextmanager
+def reloading() -> Iterator[None]:
+    notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+    yield
+    notify("READY=1")
+
+
+class Watchdog:
+    """Feeds systemd's watchdog, and ends a stuck process even where there is none.
+
+    The MQTT client has its own thread, which would otherwise keep old counts `online` for ever.
+    """
+
+    def __init__(self) -> None:
+        self._throttle = Throttle(1.0)
+
+    def feed(self) -> None:
+        if self._throttle.admits(time.monotonic()):
+            notify("WATCHDOG=1")
+            faulthandler.dump_traceback_later(STUCK_S, exit=True)  # shows lines, never values
+
+
+def log_to_journal(room_id: str) -> None:
+    """Swap plain lines for entries with fields, if stderr leads to the journal anyway."""
+    stream = os.fstat(sys.stderr.fileno())
+    if JournalHandler and os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}":
+        handler = JournalHandler(SYSLOG_IDENTIFIER="roomgaze", ROOMGAZE_ROOM=room_id)
+        logging.basicConfig(handlers=[handler], format="%(message)s", force=True)

@@ -1,0 +1,59 @@
+"""Keeps each track's yaw and pitch from tick to tick."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from roomgaze.core.arrays import Floats, Ints
+from roomgaze.core.rate import FRAME_S
+from roomgaze.core.section import Section
+from roomgaze.perception.fusion import bayes
+
+PITCH_LAG_S = 0.1
+
+
+class FusionSettings(Section):
+    """The room file's `[fusion]` table."""
+
+    views: Literal["product", "mean"] = Field(
+        "product", description="How views combine. The paper takes the mean."
+    )
+    turn_sigma_deg: float = Field(
+        8.0, gt=0, le=180, description="How far a head turns in 1/15 s. The paper has 20."
+    )
+
+    @field_validator("views", mode="before")
+    @classmethod
+    def _ignore_case(cls, views: object) -> object:
+        return views.strip().lower() if isinstance(views, str) else views
+
+
+class Orientation:
+    def __init__(self, settings: FusionSettings) -> None:
+        self._combine = bayes.product_of_views if settings.views == "product" else bayes.mean_of_views
+        self._turn_sigma_deg = settings.turn_sigma_deg
+        self._keys: Ints = np.empty(0, int)
+        self.belief = bayes.uniform(0)
+        self.pitch_deg: Floats = np.empty(0)
+
+    def predict(self, keys: Ints, elapsed_s: float) -> None:
+        """Carry over the tracks with these keys, in this order; a new key starts with no opinion."""
+        if keys.tolist() != self._keys.tolist():
+            new, old = np.nonzero(keys[:, None] == self._keys)
+            belief, pitch_deg = bayes.uniform(len(keys)), np.full(len(keys), np.nan)
+            belief[new], pitch_deg[new] = self.belief[old], self.pitch_deg[old]
+            self._keys, self.belief, self.pitch_deg = keys, belief, pitch_deg
+        self.belief = bayes.predict(self.belief, self._turn_sigma_deg * math.sqrt(elapsed_s / FRAME_S))
+
+    def update(self, views: Floats, pitch_deg: Floats, votes: Floats, elapsed_s: float) -> None:
+        """All are (tracks, cameras); `views` adds the states of room yaw."""
+        self.belief = bayes.update(self.belief, self._combine(views, votes))
+        weights = votes * views.max(axis=2) ** 2  # a view that is sure of the yaw sees the head well
+        total = weights.sum(axis=1)
+        measured_deg = np.divide(
+            (weights * pitch_deg).sum(axis=1), total, self.pitch_deg.copy(), where=total > 0
+        )
+        kept_deg = (self.pitch_deg - measured_deg) * math.exp(-elapsed_s / PITCH_LAG_S)
+        self.pitch_deg = np.where(np.isnan(kept_deg), measured_deg, measured_deg + kept_deg)

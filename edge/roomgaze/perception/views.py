@@ -1,0 +1,74 @@
+"""Each track as each camera shows it at one tick. Arrays are (tracks, cameras), or `[looked]` of that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from roomgaze.core.arrays import Bools, Floats, Image
+from roomgaze.core.frame import Frame
+from roomgaze.geometry.angles import bearing, elevation
+from roomgaze.geometry.camera import Camera, upright_axes
+from roomgaze.geometry.head import HEAD_SIZE_M
+from roomgaze.perception.fusion import bayes
+from roomgaze.perception.tracking import motion
+from roomgaze.perception.vision.crops import anchors, cut_at
+from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M
+
+MIN_HEAD_PX = 8  # a smaller head shows nothing of its direction
+NEAREST_M = 0.3  # to a camera
+
+_resized = lru_cache(maxsize=32)(Camera.resized)
+
+
+@dataclass(frozen=True)
+class Views:
+    age_s: Floats  # (cameras,) of each picture
+    looked: Bools  # which views are worth a look
+    bearing_deg: Floats  # from the head to the camera
+    above_deg: Floats  # [looked]: the camera's elevation from the head
+    axes: Floats  # [looked]: right and down in the crop, as directions in the room
+    crops: Image  # [looked]
+
+    @classmethod
+    def of(
+        cls, time_s: float, frames: Sequence[Frame], cameras: Sequence[Camera], state: Floats, unhidden: Bools
+    ) -> Self:
+        """`state` is the tracks' places and velocities at `time_s`."""
+        age_s, farthest_m, last_px = (
+            np.zeros(len(cameras)),
+            np.zeros(len(cameras)),
+            np.zeros((len(cameras), 2)),
+        )
+        for frame in frames:
+            age_s[frame.camera] = time_s - frame.time_s + cameras[frame.camera].delay_s
+        heads_m = motion.earlier(state[:, None], age_s[:, None])
+        to_camera_m = np.array([camera.position_m for camera in cameras]) - heads_m
+        axes = upright_axes(-to_camera_m)
+        anchors_m, images = anchors(heads_m, axes, WINDOW_M), {}
+        anchors_px = np.full((*unhidden.shape, 4, 2), np.nan)
+        for frame in frames:
+            images[index := frame.camera] = frame.image
+            camera = _resized(cameras[index], frame.image.shape[1], frame.image.shape[0])
+            anchors_px[:, index] = camera.project(anchors_m[:, index])
+            farthest_m[index] = camera.matrix[0, 0] * HEAD_SIZE_M / MIN_HEAD_PX
+            last_px[index] = camera.width - 1, camera.height - 1
+        middle_px, distance_m = anchors_px.sum(axis=2) / 4, np.linalg.norm(to_camera_m, axis=2)
+        inside = ((middle_px >= 0) & (middle_px <= last_px)).all(axis=2)
+        looked = unhidden & inside & (distance_m > NEAREST_M) & (distance_m < farthest_m)
+        crops = cut_at([images[i] for i in np.nonzero(looked)[1].tolist()], anchors_px[looked], CROP_PX)
+        return cls(
+            age_s, looked, bearing(to_camera_m), elevation(to_camera_m[looked]), axes[looked, :2], crops
+        )
+
+    def spread(self, values: Floats, elsewhere: float = 0.0) -> Floats:
+        """The inverse of `array[looked]`."""
+        full = np.full((*self.looked.shape, *values.shape[1:]), elsewhere)
+        full[self.looked] = values
+        return full
+
+    def room_yaw(self, view_yaw: Floats) -> Floats:
+        """Each crop's distribution over view yaw, as (tracks, cameras, states of room yaw)."""
+        return bayes.to_room(self.spread(view_yaw, 1.0), self.bearing_deg)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from roomgaze.core.errors import InputError
+from roomgaze.files.tracks import MAX_PEOPLE, read_tracks
+
+HEADER = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,target"
+ROWS = [
+    "0,0.0,zoë,1.5,-2.25,1.2,350.5,-4.0,tv",
+    "1,0.1,zoë,1.5,-2.25,1.2,351.5,,bob",
+    "1,0.1,bob,0.5,1.0,,10.0,2.0,none",
+    "1,0.1,al,0.0,1.0,1.6,,,",
+    "9,0.9,bob,0.5,1.0,,-10.0,2.0,zoë",
+]
+CLEAN = "\n".join([HEADER, *ROWS]) + "\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "tracks.csv").write_bytes(text.encode(encoding))
+        return read_tracks(tmp_path / "tracks.csv")
+
+    return read
+
+
+def test_people_are_numbered_by_first_appearance_then_by_name_and_keep_their_ids(read):
+    tracks = read(CLEAN)
+    ticks = [(frame, time_s, people.ids.tolist()) for frame, time_s, people in tracks.ticks()]
+    assert ticks == [(0, 0.0, [1]), (1, 0.1, [1, 2, 3]), (9, 0.9, [3])]
+    assert tracks.names == ("zoë", "zoë", "al", "bob", "bob")
+    assert tracks.target == ("tv", "bob", "", "none", "zoë")
+    np.testing.assert_equal(tracks.yaw_deg, [350.5, 351.5, np.nan, 10, 350])
+    np.testing.assert_equal(tracks.position_m[[0, 3]], [[1.5, -2.25, 1.2], [0.5, 1, np.nan]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(CLEAN.replace(",", ";").replace(".", ","), id="semicolons and decimal commas"),
+        pytest.param(CLEAN.replace(",", "\t"), id="tabs"),
+        pytest.param("\N{BYTE ORDER MARK}" + CLEAN.replace("\n", "\r\n"), id="byte-order mark"),
+        pytest.param(CLEAN.replace(HEADER, HEADER.upper()), id="letter case"),
+        pytest.param(CLEAN.replace("\n", "\n\n,,,,,,,,\n"), id="empty rows"),
+        pytest.param("Lounge, Tuesday; one person,,\n\n" + CLEAN, id="title row"),
+        pytest.param("\n".join([HEADER, *sorted(ROWS, key=lambda row: row.split(",")[2])]), id="by person"),
+        pytest.param(CLEAN.replace(",", " , "), id="spaces"),
+        pytest.param(CLEAN.replace("\n", ",note\n"), id="another column"),
+        pytest.param("\n".join(",".join(row.split(",")[::-1]) for row in [HEADER, *ROWS]), id="column order"),
+    ],
+)
+def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(read, text):
+    np.testing.assert_equal(vars(read(text)), vars(read(CLEAN)))
+
+
+def test_a_header_alone_is_nobody(read):
+    tracks = read(HEADER.removesuffix(",target"))
+    assert (len(tracks), list(tracks.ticks()), tracks.position_m.shape) == (0, [], (0, 3))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + ROWS[2], "line 7: 'bob' is already in frame 1, on line 4"),
+        ("Title\n\n" + CLEAN.replace("351.5", "left"), "line 5: yaw_deg is 'left', not a number"),
+        (CLEAN.replace("351.5", "NaN"), "line 3: yaw_deg is 'NaN', not a number"),
+        (CLEAN.replace("-4.0", "-inf"), "line 2: pitch_deg is '-inf', not a number"),
+        (CLEAN.replace("-4.0", "120"), "line 2: pitch_deg is 120, beyond"),
+        (CLEAN.replace("-2.25", "-2250"), "line 2: y is -2250, beyond"),
+        (CLEAN.replace("1,0.1,al", "1,0.2,al"), "frame 1 is at 0.1 s here, but at 0.2 s on line 5"),
+        (CLEAN.replace("9,0.9", "9,0.05"), "line 6: frame 9 is at 0.05 s, before frame 1"),
+        (CLEAN.replace("9,0.9", "9.5,0.9"), "line 6: frame is 9.5"),
+        (CLEAN.replace(",al,", ",,"), "line 5: person is empty"),
+        (CLEAN.replace(".", ","), "line 2: 15 cells under 9 column names"),
+        (CLEAN + "10,1.0,bob,0.5,1", "line 7: 5 cells under 9 column names"),
+        (CLEAN.replace(",al,", ',"al,'), "line 5: a quotation mark"),
+        (CLEAN.replace("yaw_deg", "yaw"), 'line 1: no column "yaw_deg"'),
+        (CLEAN.replace("target", "x"), 'line 1: there are two columns "x"'),
+        ("", "no line names the columns"),
+        (HEADER + "".join(f"\n0,0,{i},0,0,0,0,0," for i in range(MAX_PEOPLE + 1)), "more than 64 people"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_bad_file_is_refused_in_one_line_that_names_the_place(read, text, message):
+    with pytest.raises(InputError, match=f"^.*tracks.csv: .*{message}.*$"):
+        read(text)
+
+
+def test_another_encoding_or_a_missing_file_is_refused(read, tmp_path):
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        read(CLEAN, "cp1252")
+    with pytest.raises(InputError, match=r"gone\.csv: No such file"):
+        read_tracks(tmp_path / "gone.csv")

@@ -1,0 +1,116 @@
+"""The daemon and a real broker, with scripted cameras and perception."""
+
+import json
+import time
+
+import numpy as np
+import pytest
+
+from roomgaze.capture.demand import Demand
+from roomgaze.messages.models import MESSAGES
+from scripted import PICTURE, VIEWERS, ScriptedHub, summary
+from servers import Subscriber, wait_for
+
+pytestmark = pytest.mark.usefixtures("brisk")
+
+
+def test_an_evening_of_tv_from_start_to_shutdown(broker, subscriber):
+    with ScriptedHub(broker.port):
+        subscriber.wait_until(VIEWERS, "1")
+    subscriber.wait_until("status", "offline")
+
+    assert subscriber.heard("status") == ["online", "offline"]
+    assert subscriber.heard("sensing") == ["starting", "ok"]
+    assert subscriber.heard("people") == ["1"]
+    assert summary(subscriber) == [
+        ("person_entered", None),
+        ("focus_started", None),
+        ("focus_ended", "shutdown"),
+        ("person_left", "shutdown"),
+    ]
+    events = subscriber.events()
+    assert events[1] == {
+        "schema": 1,
+        "room": "Lounge",
+        "run": events[0]["run"],
+        "seq": 2,
+        "event_type": "focus_started",
+        "time_s": pytest.approx(time.time(), abs=60),
+        "person": 1,
+        "target": "TV / Küche #1",
+    }
+    state = json.loads(subscriber.heard("state")[-1])
+    assert state.keys() == {"schema", "room", "time_s", "sensing", "people"}
+    assert state["time_s"] == pytest.approx(time.time(), abs=60)
+    assert state["people"][0]["focus"] == "TV / Küche #1"
+    assert json.loads(subscriber.heard("health")[-1])["cameras"].keys() == {"cam1", "cam2"}
+
+    cameras = ["camera/cam1/status", "camera/cam2/status"]
+    assert subscriber.retained().keys() == {
+        "status",
+        "sensing",
+        "people",
+        "health",
+        "privacy",
+        VIEWERS,
+        *cameras,
+    }
+
+
+def test_the_messages_fit_their_models_and_use_their_keys(broker, subscriber):
+    with ScriptedHub(broker.port):
+        subscriber.wait_until(VIEWERS, "1")
+    subscriber.wait_until("status", "offline")
+    unused = {}
+    for topic, model in MESSAGES.items():
+        used = [model.model_validate_json(payload).model_fields_set for payload in subscriber.heard(topic)]
+        unused[topic] = model.model_fields.keys() - set().union(*used)
+    assert unused == {"state": set(), "health": set(), "event": {"people", "first", "late"}}
+
+
+@pytest.mark.parametrize(
+    ("pictures", "status", "problems"),
+    [({0: PICTURE}, "offline", []), ({0: PICTURE * 0, 1: PICTURE * 0}, "online", ["camera_black"])],
+    ids=["one camera left", "all black"],
+)
+def test_a_hub_that_cannot_see_never_says_that_the_room_is_empty(
+    broker, subscriber, pictures, status, problems
+):
+    with ScriptedHub(broker.port) as hub:
+        subscriber.wait_until(VIEWERS, "1")
+        before, hub.pictures = hub.pictures, pictures
+        subscriber.wait_until("sensing", "blind")
+        subscriber.wait_for_problems(*problems)
+        assert subscriber.heard("camera/cam1/status")[-1] == "online"
+        assert subscriber.heard("camera/cam2/status")[-1] == status
+        hub.pictures = before
+        subscriber.wait_until("sensing", "ok")
+    assert subscriber.heard("sensing") == ["starting", "ok", "blind", "starting", "ok"]
+    assert summary(subscriber)[2:4] == [("focus_ended", "blind"), ("person_left", "blind")]
+    assert subscriber.heard("people") == subscriber.heard(VIEWERS) == ["1", "1"]
+
+
+def test_a_failure_still_ends_what_is_open(broker, subscriber):
+    with pytest.raises(AttributeError, match="items"), ScriptedHub(broker.port) as hub:  # noqa: PT012
+        wait_for(subscriber.events)
+        hub.pictures = None
+        subscriber.wait_until("status", "offline")
+    assert summary(subscriber)[-1] == ("person_left", "shutdown")
+
+
+def test_the_prefix_and_the_state_rate_are_settings(broker):
+    with Subscriber(broker.port, "home/gaze/lounge/") as subscriber:
+        with ScriptedHub(broker.port, prefix="home/gaze/", state_rate_hz=0):
+            wait_for(subscriber.events)
+        subscriber.wait_until("status", "offline")
+        assert subscriber.heard("state") == []
+
+
+def test_a_quiet_room_is_given_fewer_pictures_until_something_stirs():
+    demand, last_s, given = Demand(), -1.0, []
+    for tick, time_s in enumerate(np.arange(90) / 15):
+        demand.note(time_s, quiet=30 <= tick < 60)
+        if demand.wants_one_after(last_s):
+            last_s = time_s + 0.03
+            given.append(tick // 30)
+    assert np.bincount(given).tolist() == [30, pytest.approx(10, abs=1), 30]

@@ -1,0 +1,36 @@
+import math
+
+from roomgaze.core.problems import Problem
+from roomgaze.hub.health import Health
+
+
+def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
+    health = Health()
+    for tick in range(900):
+        health.record(tick / 15, 0.01, 0.02)
+    health.assess()
+    assert not health.overloaded
+    for tick in range(601):
+        health.record(60 + tick / 10, 0.1, 0.15)
+    health.assess()
+    assert health.overloaded
+    assert health.report({"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")]) == {
+        "fps": 10.0,
+        "tick_median_ms": 100.0,
+        "tick_p99_ms": 100.0,
+        "dropped_ticks": 300,
+        "delay_p99_ms": 150.0,
+        "problems": ["camera_login"],
+        "cameras": {
+            "cam1": {"frame_age_s": 0.03, "problem": None},
+            "cam2": {"frame_age_s": None, "problem": "camera_login"},
+        },
+    }
+
+
+def test_one_tick_gives_no_frame_rate():
+    health = Health()
+    health.record(5.0, 0.01, 0.02)
+    health.assess()
+    assert not health.overloaded
+    assert health.report({}, [])["fps"] is None

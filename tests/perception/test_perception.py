@@ -1,0 +1,139 @@
+"""The shipped networks on rendered test avatars, through unusual rigs."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from roomgaze.core.frame import Frame
+from roomgaze.geometry.angles import direction, wrap
+from roomgaze.perception import Perception
+from roomgaze.perception.vision.detector import Detector
+from roomgaze.perception.vision.models import Models
+from roomgaze_tools.simulate import furniture
+from roomgaze_tools.simulate.avatar import load_avatars
+from roomgaze_tools.simulate.body import Body, Posture
+from roomgaze_tools.simulate.lounge import Lounge
+from roomgaze_tools.simulate.optics import aimed_camera
+from roomgaze_tools.simulate.renderer import Canvas, Lighting
+
+LIGHTING = Lighting.random(np.random.default_rng(0), 0.2)
+ROOM = [furniture.Spot().put((0, 0, 1.6), (9, 9, 3.2), (0.8, 0.85, 0.85))]
+
+
+def ring(count, spacing_deg=None, focal_px=420, rolls=(0,), **lens):
+    places = 3.6 * direction(45 + np.arange(count) * (spacing_deg or 360 / count)) + (0, 0, 2.5)
+    return [
+        aimed_camera(
+            f"cam{i}", place, np.array([0, 0, 1.3]), focal_px, roll_deg=rolls[i % len(rolls)], **lens
+        )
+        for i, place in enumerate(places)
+    ]
+
+
+def crowd(data, count):
+    rng, avatars = np.random.default_rng(count), load_avatars(data, "test")
+    places = (
+        np.array([(0.7, 0.1), (-0.5, 0.6), (-0.2, -0.7)])
+        if count == 3
+        else np.mgrid[-1.3:1.4:0.85, -0.9:1:0.9].reshape(2, -1).T
+    )
+    yaws = rng.uniform(0, 360, count)
+    return [
+        Body(avatars[i], Posture(tuple(place), yaw + 20, yaw))
+        for i, place, yaw in zip(rng.permutation(len(avatars)), places, yaws, strict=False)
+    ]
+
+
+def picture(canvas, camera, bodies):
+    pieces = [piece for body in bodies for piece in body.pieces()]
+    return canvas.render(pieces, LIGHTING, camera, ROOM)[..., :3].copy()
+
+
+def assert_seen(people, bodies, within_m=0.08):
+    assert len(people) == len(bodies)
+    apart = np.linalg.norm(people.position_m[:, None] - [body.head_m for body in bodies], axis=2)
+    assert apart.min(axis=0).max() < within_m
+    assert (
+        np.abs(wrap(people.yaw_deg[apart.argmin(axis=0)] - [body.posture.yaw_deg for body in bodies])).mean()
+        < 10
+    )
+
+
+@pytest.mark.parametrize(
+    ("cameras", "count", "zoom"),
+    [
+        (ring(2, spacing_deg=250), 3, 1),  # with two, one must see each face: see the model card
+        (ring(8), 12, 1),
+        (ring(4, rolls=(90, 180, 270, 35), barrel=0.25), 3, 1),
+        (ring(4, focal_px=380, model="fisheye"), 3, 1),
+        (ring(3, focal_px=1200, size_px=(1920, 1080)), 3, 1),
+        (ring(3), 3, 2),
+    ],
+    ids=["two cameras", "eight cameras, twelve people", "rolled", "fisheye", "1080p", "rescaled stream"],
+)
+def test_everyone_is_found_and_oriented(data, cameras, count, zoom):
+    bodies, perception = crowd(data, count), Perception(cameras, Models.load())
+    images = [
+        cv2.resize(picture(Canvas(camera), camera, bodies), None, fx=zoom, fy=zoom) for camera in cameras
+    ]
+    for time_s in np.arange(30) / 15:
+        people = perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(images)])
+    assert_seen(people, bodies)
+
+    perception.forget()
+    assert len(perception.step(4.0, [])) == 0
+
+
+def test_a_walker_is_followed_through_a_late_camera_and_a_slow_one(data):
+    cameras = ring(3)
+    cameras[0] = replace(cameras[0], delay_s=0.3)
+    canvases, perception = [Canvas(camera) for camera in cameras], Perception(cameras, Models.load())
+
+    def walker(time_s, avatar=load_avatars(data, "test")[0]):  # noqa: B008
+        return [Body(avatar, Posture((time_s - 1.5, 0.2), stride=np.sin(5 * time_s)))]
+
+    for tick, time_s in enumerate(np.arange(45) / 15):
+        frames = [
+            Frame(i, picture(canvases[i], camera, walker(time_s - camera.delay_s)), time_s)
+            for i, camera in enumerate(cameras)
+            if i != 1 or tick % 3 == 0
+        ]
+        people = perception.step(time_s, frames)
+        if time_s > 2:
+            assert people.ids.tolist() == [1]
+            assert_seen(people, walker(time_s), within_m=0.12)
+
+
+def test_a_still_lounge_is_quiet_for_all_its_posters(data):
+    lounge = Lounge(data, np.random.default_rng(1), mirror=False)
+    images = [
+        Canvas(each).render([], LIGHTING, each, lounge.pieces(0.0))[..., :3].copy() for each in lounge.cameras
+    ]
+    perception, quiet = Perception(lounge.cameras, Models.load()), []
+    for time_s in np.arange(0, 12, 1 / 15):
+        assert not len(perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(images)]))
+        quiet.append(perception.quiet)
+    assert np.mean(quiet[60:]) > 0.5
+
+
+def test_an_empty_room_is_seldom_searched_and_a_newcomer_is_still_found_at_once(data, monkeypatch):
+    cameras, models, looks = ring(4), Models.load(), []
+    perception, rng, bodies = Perception(cameras, models), np.random.default_rng(0), crowd(data, 3)[:1]
+    detect = Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: looks.append(1) or detect(*given))
+
+    def watch(times_s, bodies):
+        images = [picture(Canvas(camera), camera, bodies) for camera in cameras]
+        grain = rng.integers(0, 12, (480, 700, 3), np.uint8)
+        for tick, time_s in enumerate(times_s):
+            noisy = [cv2.subtract(image, grain[:, tick % 60 :][:, :640]) for image in images]
+            people = perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(noisy)])
+        return people
+
+    assert len(watch(np.arange(0, 12, 1 / 15), [])) == 0
+    assert len(looks) <= 3 * len(cameras)
+    assert perception.quiet
+    assert_seen(watch(np.arange(12, 13, 1 / 15), bodies), bodies)
+    assert not perception.quiet

@@ -1,0 +1,71 @@
+"""The installed `roomgaze` command, as a user runs it."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from rigs import corner_cameras
+from roomgaze.files.cameras import read_cameras, write_cameras
+from servers import HOST, PASSWORD, USERNAME, free_port, program
+
+ROOMGAZE = Path(sys.executable).with_name("roomgaze")
+
+
+def roomgaze(*arguments):
+    return subprocess.run([ROOMGAZE, *arguments], capture_output=True, text=True, timeout=60)
+
+
+@contextmanager
+def started(*arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([ROOMGAZE, *arguments], text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def refusal(*arguments, status=1):
+    """The one line with which a command gives up, after any notes of progress."""
+    result = roomgaze(*arguments)
+    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("INFO"))
+    assert (result.returncode, result.stdout) == (status, "")
+    return line
+
+
+def transcode(source, path, *options):
+    """As a camera encodes: H.264 unless the options say otherwise, no B-frames, and frequent key frames."""
+    encoder = ["-c:v", "libx264", "-preset", "ultrafast", "-g", "15", "-bf", "0"]
+    subprocess.run([program("ffmpeg"), "-v", "error", "-i", source, *encoder, *options, path], check=True)
+    return path
+
+
+def write_room(folder, calibration, port, urls):
+    """The room file of the lounge, for a broker's port and the cameras' addresses by name."""
+    lines = ["[room]", 'name = "lounge"', f"calibration = {json.dumps(str(calibration.resolve()))}"]
+    lines += ["[mqtt]", f'host = "{HOST}"', f"port = {port}"]
+    for name, url in urls.items():
+        lines += ["[[camera]]", f'name = "{name}"', f'url = "{url}"']
+        lines += [f'username = "{USERNAME}"', f'password = "{PASSWORD}"']
+    path = folder / "room.toml"
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def stream_room(recording, rtsp, broker, folder):
+    """Loop a recording's videos through the RTSP server, and write the room file that watches them."""
+    names = [camera.name for camera in read_cameras(recording / "cameras.json")]
+    for name in names:
+        rtsp.play(name, recording / f"{name}.mp4")
+    return write_room(
+        folder, recording / "cameras.json", broker.port, {name: rtsp.url(name) for name in names}
+    )
+
+
+def unplugged_room(folder, port):
+    """A room file with two cameras, neither of which answers."""
+    write_cameras(folder / "cameras.json", corner_cameras(2))
+    urls = dict.fromkeys(["cam1", "cam2"], f"rtsp://{HOST}:{free_port()}/stream")
+    return write_room(folder, folder / "cameras.json", port, urls)
