@@ -35,7 +35,9 @@ def face(yaw_deg, place_m=SOFA):
 def people_of(poses):
     """`poses` by id."""
     table = np.array([[*pose.place_m, *pose[1:]] for pose in poses.values()], float).reshape(-1, 6)
-    return People(np.array(list(poses), int), table[:, :3], table[:, 3] % 360, table[:, 5], table[:, 4])
+    return People.of_heads(
+        np.array(list(poses), int), table[:, :3], table[:, 3] % 360, table[:, 5], table[:, 4]
+    )
 
 
 class Lounge:

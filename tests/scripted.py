@@ -31,7 +31,7 @@ PICTURE = np.full((240, 320, 3), 128, np.uint8)
 def viewer(person=1, yaw_deg=180.0):
     """One person on the sofa, by default facing the TV."""
     pose = np.array([[3.0, 2.0, 1.2]]), np.array([yaw_deg]), np.array([5.0]), np.array([0.0])
-    return People(np.array([person]), *pose)
+    return People.of_heads(np.array([person]), *pose)
 
 
 class SeesOneViewer:

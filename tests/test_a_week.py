@@ -70,7 +70,9 @@ class Home:
         people = tracker.tracks.select(tracker.tracks.person > 0)
         rows = np.searchsorted(keys, people.key)
         yaw_deg, sigma_deg = bayes.estimate(self.orientation.belief[rows])
-        return People(people.person, people.position_m, yaw_deg, sigma_deg, self.orientation.pitch_deg[rows])
+        return People.of_heads(
+            people.person, people.position_m, yaw_deg, sigma_deg, self.orientation.pitch_deg[rows]
+        )
 
     def held(self):
         """Once everyone has left: the bytes that the stages hold, and the blocks that Python does."""

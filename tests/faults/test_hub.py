@@ -68,7 +68,7 @@ def test_a_room_at_the_limit_of_people_is_reported(broker, subscriber):
 
         def step(self, time_s, frames):
             ids = np.arange(self.count) + 1
-            return People(ids, np.outer(ids, [0.5, 0, 0]) + 1, *np.ones((3, self.count)))
+            return People.of_heads(ids, np.outer(ids, [0.5, 0, 0]) + 1, *np.ones((3, self.count)))
 
     with ScriptedHub(broker.port, perception=Crowd()) as hub:
         subscriber.wait_for_problems("too_many_people")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from roomgaze.core.arrays import Floats
-from roomgaze.core.people import People
+from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, People
 from roomgaze.files.tracks import COLUMNS, Tracks
 
 
@@ -26,12 +26,14 @@ def tracks_of(ticks: Sequence[tuple[int, float, People]]) -> Tracks:
         yaw_deg=np.concatenate([people.yaw_deg for people in groups]),
         yaw_sigma_deg=np.concatenate([people.yaw_sigma_deg for people in groups]),
         pitch_deg=np.concatenate([people.pitch_deg for people in groups]),
+        posture=np.concatenate([people.posture for people in groups]),
+        trunk_yaw_deg=np.concatenate([people.trunk_yaw_deg for people in groups]),
         target=("",) * len(ids),
     )
 
 
 def write_tracks(path: Path, tracks: Tracks) -> None:
-    """Write to the millimetre and a tenth of a degree. `yaw_sigma_deg` is left out if it is all unknown."""
+    """Write to the millimetre and a tenth of a degree. An optional column with no value is left out."""
     columns = [
         tracks.frame.tolist(),
         _cells(tracks.time_s, 4),
@@ -41,12 +43,16 @@ def write_tracks(path: Path, tracks: Tracks) -> None:
         _cells(tracks.pitch_deg, 1),
         tracks.target,
     ]
-    if not np.isnan(tracks.yaw_sigma_deg).all():
-        columns.append(_cells(tracks.yaw_sigma_deg, 1))
+    optional = {
+        "yaw_sigma_deg": _cells(tracks.yaw_sigma_deg, 1),
+        "posture": ["" if index == UNKNOWN_POSTURE else POSTURES[index] for index in tracks.posture.tolist()],
+        "trunk_yaw_deg": _cells(tracks.trunk_yaw_deg, 1),
+    }
+    known = {name: cells for name, cells in optional.items() if any(cells)}
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*COLUMNS, "target", "yaw_sigma_deg"][: len(columns)])
-        writer.writerows(zip(*columns, strict=True))
+        writer.writerow([*COLUMNS, "target", *known])
+        writer.writerows(zip(*columns, *known.values(), strict=True))
 
 
 def _cells(values: Floats, decimals: int) -> list[str]:

@@ -138,9 +138,9 @@ class Attention:
 
 
 def _spread(people: People, rows: Sequence[int], ids: Sequence[int]) -> People:
-    """`people` in the given rows of a group with these ids. All is unknown about the others."""
+    """The heads of `people` in the given rows of a group with these ids. All is unknown about the others."""
     if people.ids.tolist() == ids:
         return people
     table = np.full((len(ids), 6), np.nan)
     table[rows] = np.column_stack([people.position_m, people.yaw_deg, people.yaw_sigma_deg, people.pitch_deg])
-    return People(np.array(ids, int), table[:, :3], table[:, 3], table[:, 4], table[:, 5])
+    return People.of_heads(np.array(ids, int), table[:, :3], table[:, 3], table[:, 4], table[:, 5])

@@ -10,7 +10,7 @@ import numpy as np
 
 from roomgaze.core.arrays import Floats, Ints
 from roomgaze.core.errors import InputError
-from roomgaze.core.people import People
+from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, People
 from roomgaze.files.table import Row, read_rows
 
 COLUMNS = ("frame", "time_s", "person", "x", "y", "z", "yaw_deg", "pitch_deg")
@@ -31,6 +31,8 @@ class Tracks:
     yaw_deg: Floats
     yaw_sigma_deg: Floats
     pitch_deg: Floats
+    posture: Ints  # as in People
+    trunk_yaw_deg: Floats
     target: tuple[str, ...]  # a target's name, a `person` value, "none", or "" where there is no label
 
     def __len__(self) -> int:
@@ -51,6 +53,8 @@ class Tracks:
                 self.yaw_deg[rows],
                 self.yaw_sigma_deg[rows],
                 self.pitch_deg[rows],
+                self.posture[rows],
+                self.trunk_yaw_deg[rows],
             )
             yield frame, float(self.time_s[rows.start]), people
 
@@ -60,7 +64,8 @@ class _Row(NamedTuple):
     person: str
     line: int
     time_s: float
-    pose: tuple[float, ...]  # x, y, z, yaw, its sigma, pitch
+    pose: tuple[float, ...]  # x, y, z, yaw, its sigma, pitch, trunk yaw
+    posture: int
     target: str
 
 
@@ -78,7 +83,7 @@ def read_tracks(path: Path | str) -> Tracks:
 
     ids = {name: id_ for id_, name in enumerate(dict.fromkeys(row.person for row in rows), 1)}
     rows.sort(key=lambda row: (row.frame, ids[row.person]))
-    pose = np.array([row.pose for row in rows]).reshape(-1, 6)
+    pose = np.array([row.pose for row in rows]).reshape(-1, 7)
     return Tracks(
         frame=np.array([row.frame for row in rows], int),
         time_s=np.array([row.time_s for row in rows]),
@@ -88,6 +93,8 @@ def read_tracks(path: Path | str) -> Tracks:
         yaw_deg=pose[:, 3] % 360.0,
         yaw_sigma_deg=pose[:, 4],
         pitch_deg=pose[:, 5],
+        posture=np.array([row.posture for row in rows], int),
+        trunk_yaw_deg=pose[:, 6] % 360.0,
         target=tuple(row.target for row in rows),
     )
 
@@ -101,8 +108,19 @@ def _row(row: Row) -> _Row:
     if not (frame.is_integer() and 0 <= frame < MAX_FRAME):
         raise row.error(f"frame is {cells['frame']}. Number the frames 0, 1, 2 and so on.")
     position_m = [number(axis, MAX_COORDINATE_M) for axis in "xyz"]
-    pose = (*position_m, number("yaw_deg"), number("yaw_sigma_deg", 360), number("pitch_deg", 90))
-    return _Row(int(frame), cells["person"], row.line, number("time_s"), pose, cells.get("target", ""))
+    head_deg = number("yaw_deg"), number("yaw_sigma_deg", 360), number("pitch_deg", 90)
+    pose = (*position_m, *head_deg, number("trunk_yaw_deg"))
+    return _Row(
+        int(frame), cells["person"], row.line, number("time_s"), pose, _posture(row), cells.get("target", "")
+    )
+
+
+def _posture(row: Row) -> int:
+    if not (text := row.cells.get("posture")):
+        return UNKNOWN_POSTURE
+    if text.lower() not in POSTURES:
+        raise row.error(f"posture is {text!r}. Write {' or '.join(POSTURES)}; unknown is empty.")
+    return POSTURES.index(text.lower())
 
 
 def _check_sequence(rows: Sequence[_Row]) -> None:

@@ -95,7 +95,9 @@ class Perception:
         yaw_deg, yaw_sigma_deg = bayes.estimate(orientation.belief[rows])
         pitch_deg = orientation.pitch_deg[rows]
         self._lap("fuse")
-        return People(tracks.person[shown], tracks.position_m[shown], yaw_deg, yaw_sigma_deg, pitch_deg)
+        return People.of_heads(
+            tracks.person[shown], tracks.position_m[shown], yaw_deg, yaw_sigma_deg, pitch_deg
+        )
 
     def _follow(self, time_s: float, frames: Sequence[Frame], elapsed_s: float) -> None:
         """Look at each track in each new frame."""

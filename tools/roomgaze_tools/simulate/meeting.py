@@ -10,6 +10,7 @@ import numpy as np
 from roomgaze.attention import Target
 from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Floats
+from roomgaze.core.people import UNKNOWN_POSTURE
 from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import bearing, direction, elevation
 from roomgaze.geometry.camera import Camera
@@ -78,6 +79,8 @@ class Meeting:
             yaw_deg=np.array([body.posture.yaw_deg for *_, body in rows]),
             yaw_sigma_deg=np.full(len(rows), np.nan),
             pitch_deg=np.array([body.posture.pitch_deg for *_, body in rows]),
+            posture=np.full(len(rows), UNKNOWN_POSTURE),
+            trunk_yaw_deg=np.full(len(rows), np.nan),
             target=tuple(actor.looks[frame] for frame, _, actor, _ in rows),
         )
 
