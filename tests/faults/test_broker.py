@@ -8,7 +8,7 @@ import pytest
 from ledger import unmatched
 from relay import Relay
 from roomgaze.config import RoomFile
-from roomgaze.messages.models import EventMessage
+from roomgaze.messages import EventMessage
 from roomgaze.mqtt import outbox, session
 from scripted import TV, VIEWERS, ScriptedHub, summary
 from servers import Broker, Subscriber, wait_for

@@ -12,8 +12,7 @@ from jsonschema import Draft202012Validator
 from rigs import corner_cameras
 from roomgaze.config import read_live_room
 from roomgaze.files.cameras import write_cameras
-from roomgaze.messages.models import MESSAGES
-from roomgaze_tools.package.schemas import schemas
+from roomgaze_tools.package.schemas import MESSAGES, schemas
 from scripted import VIEWERS, ScriptedHub
 from servers import Subscriber
 

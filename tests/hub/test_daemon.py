@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from roomgaze.capture.demand import Demand
-from roomgaze.messages.models import MESSAGES
+from roomgaze_tools.package.schemas import MESSAGES
 from scripted import PICTURE, VIEWERS, ScriptedHub, summary
 from servers import Subscriber, wait_for
 

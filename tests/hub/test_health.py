@@ -1,11 +1,11 @@
 import math
 
 from roomgaze.core.problems import Problem
-from roomgaze.hub.health import Health
+from roomgaze.hub.health import TickStatistics
 
 
 def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
-    health = Health()
+    health = TickStatistics()
     for tick in range(900):
         health.record(tick / 15, 0.01, 0.02)
     health.assess()
@@ -14,7 +14,9 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
         health.record(60 + tick / 10, 0.1, 0.15)
     health.assess()
     assert health.overloaded
-    assert health.report({"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")]) == {
+    assert health.report(
+        {"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")]
+    ).model_dump() == {
         "fps": 10.0,
         "tick_median_ms": 100.0,
         "tick_p99_ms": 100.0,
@@ -29,8 +31,8 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
 
 
 def test_one_tick_gives_no_frame_rate():
-    health = Health()
+    health = TickStatistics()
     health.record(5.0, 0.01, 0.02)
     health.assess()
     assert not health.overloaded
-    assert health.report({}, [])["fps"] is None
+    assert health.report({}, []).fps is None

@@ -11,7 +11,7 @@ def end(time_s, person=1):
 
 
 def posted(outbox, time_s):
-    return [(letter.seq, letter.event.event_type, letter.is_stale(time_s)) for letter in outbox.take(time_s)]
+    return [(queued.seq, queued.event.event_type, queued.is_stale(time_s)) for queued in outbox.take(time_s)]
 
 
 def test_a_short_outage_loses_nothing():

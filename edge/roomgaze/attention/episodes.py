@@ -2,18 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 
 from roomgaze.attention.looks import Look
 from roomgaze.attention.targets import person_target
-from roomgaze.core.state import EndReason, Event, EventType
-
-END_OF: dict[EventType, EventType] = {
-    "person_entered": "person_left",
-    "focus_started": "focus_ended",
-    "mutual_gaze_started": "mutual_gaze_ended",
-    "joint_attention_started": "joint_attention_ended",
-}
+from roomgaze.core.state import EndReason, Event
 
 
 class Episodes:
@@ -62,12 +54,5 @@ class Episodes:
                 )
 
         self._starts = now
-        ends = [_end(start, time_s, reason) for key, start in reversed(before.items()) if key not in now]
+        ends = [start.ended(time_s, reason) for key, start in reversed(before.items()) if key not in now]
         return ends + [start for key, start in now.items() if key not in before]
-
-
-def _end(start: Event, time_s: float, reason: EndReason) -> Event:
-    duration_s = time_s - start.time_s
-    return replace(
-        start, event_type=END_OF[start.event_type], time_s=time_s, duration_s=duration_s, reason=reason
-    )

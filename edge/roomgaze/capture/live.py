@@ -16,7 +16,7 @@ from roomgaze.capture.demand import Demand
 from roomgaze.capture.probe import diagnose
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
-from roomgaze.core.problems import Code, Problem
+from roomgaze.core.problems import Problem, ProblemCode
 from roomgaze.geometry.camera import Camera, usual_camera
 
 RETRY_S = 1.0
@@ -24,7 +24,7 @@ SLOW_RETRY_S = 60.0  # cameras lock an account after a few wrong passwords in a 
 MAX_BEHIND_S = 0.3  # leaves time for a slow tick within half a second
 HOPELESS_S = 10.0  # behind; a new connection empties the queue
 
-ADVICE: dict[Code, str] = {
+ADVICE: dict[ProblemCode, str] = {
     "camera_no_answer": "no answer. Check its power and network, and the host and port in its url.",
     "camera_login": "the login was refused. Check its username and password.",
     "camera_no_stream": "it answers, but gives no picture. Check its url's path, and that the stream is on.",
@@ -36,7 +36,7 @@ ADVICE: dict[Code, str] = {
 log = logging.getLogger(__name__)
 
 
-def camera_problem(name: str, code: Code) -> Problem:
+def camera_problem(name: str, code: ProblemCode) -> Problem:
     """It names the camera and never its address, any part of which may be a password."""
     return Problem(code, f'camera "{name}": {ADVICE[code]}', name)
 

@@ -13,7 +13,7 @@ from urllib.request import parse_http_list, parse_keqv_list
 
 from pydantic import SecretStr
 
-from roomgaze.core.problems import Code
+from roomgaze.core.problems import ProblemCode
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 ANSWER_S = 3.0
@@ -26,7 +26,7 @@ class Reply(NamedTuple):
     headers: Message
 
 
-def diagnose(address: SecretStr) -> Code:
+def diagnose(address: SecretStr) -> ProblemCode:
     """The reason, given that there is no picture. It makes at most one attempt to log in."""
     url = urlsplit(address.get_secret_value())
     try:

@@ -10,7 +10,7 @@ from roomgaze.capture.recording import Recording
 from roomgaze.commands.bench import Timing
 from roomgaze.config import RoomFile, read_room
 from roomgaze.core.rate import TICK_HZ
-from roomgaze.messages import Message, encode
+from roomgaze.messages import JsonObject, encode
 from roomgaze.perception.tracking import MAX_PEOPLE
 
 
@@ -33,7 +33,7 @@ def bench(
     typer.echo(encode(report) if as_json else _text(report))
 
 
-def _text(report: Message) -> str:
+def _text(report: JsonObject) -> str:
     return "\n".join(
         [
             "{ticks} ticks of {cameras} cameras and {mean_people} people, on {runtime}".format(**report),

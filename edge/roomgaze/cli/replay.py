@@ -12,7 +12,7 @@ from roomgaze.commands.replay import Step, replay_recording, replay_tracks
 from roomgaze.config import RoomFile, read_room
 from roomgaze.core.errors import InputError
 from roomgaze.files.tracks import read_tracks
-from roomgaze.messages import encode, replay_message
+from roomgaze.messages import ReplayLine, encode
 
 
 def replay(
@@ -33,7 +33,7 @@ def replay(
     room = read_room(room_file) if room_file else RoomFile.bare(source.resolve().stem)
     steps = (_recording_steps if source.is_dir() else _tracks_steps)(source, room, video)
     for step in steps:
-        typer.echo(encode(replay_message(room.room.name, step.frame, step.state, step.sensing)).encode())
+        typer.echo(encode(ReplayLine.at_frame(step.frame, room.room.name, step.state, step.sensing)).encode())
 
 
 def _recording_steps(folder: Path, room: RoomFile, video: Path | None) -> Iterator[Step]:

@@ -17,7 +17,7 @@ from roomgaze.core.errors import InputError
 from roomgaze.core.rate import TICK_HZ
 from roomgaze.hub.assembly import build_pipeline
 from roomgaze.hub.sensing import Watch
-from roomgaze.messages import SCHEMA, Message, number
+from roomgaze.messages import SCHEMA, JsonObject, rounded
 from roomgaze.perception.tracking import MAX_PEOPLE
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.tflite import runtime
@@ -84,7 +84,7 @@ class Timing:
         usable_ms = USABLE_SHARE * 1000 / TICK_HZ
         return int(((tick_ms <= usable_ms) & (tick_ms + decode_ms * more_cameras <= cores * usable_ms)).sum())
 
-    def report(self) -> Message:
+    def report(self) -> JsonObject:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         median_ms, p99_ms = np.percentile(self.stages_ms[:, 1:].sum(axis=1), [50, 99])
         return {
@@ -92,14 +92,14 @@ class Timing:
             "runtime": runtime(),
             "cores": cores,
             "cameras": self.cameras,
-            "mean_people": number(self.people.mean(), 1),
+            "mean_people": rounded(self.people.mean(), 1),
             "ticks": len(self.people),
             "stages_ms": {
-                name: number(each, 2) for name, each in zip(STAGES, self.stages_ms.mean(axis=0), strict=True)
+                name: rounded(each, 2) for name, each in zip(STAGES, self.stages_ms.mean(axis=0), strict=True)
             },
-            "tick_median_ms": number(median_ms, 1),
-            "tick_p99_ms": number(p99_ms, 1),
-            "cpu_percent_of_one_core": number(self.cpu_ms * TICK_HZ / 10, 1),
+            "tick_median_ms": rounded(median_ms, 1),
+            "tick_p99_ms": rounded(p99_ms, 1),
+            "cpu_percent_of_one_core": rounded(self.cpu_ms * TICK_HZ / 10, 1),
             "peak_memory_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1.024e-3),
             "capacity": [
                 {"cameras": count, "people": self.capacity(count, cores)} for count in CAMERA_COUNTS

@@ -16,7 +16,7 @@ from roomgaze.core.errors import InputError
 from roomgaze.core.section import Section
 from roomgaze.files.durable import replace_text
 from roomgaze.files.validation import read_text
-from roomgaze.messages import Message
+from roomgaze.messages import JsonObject
 
 NEW_FILE = '# docs/room-file.md lists every key.\n\n[room]\nname = "Room"\n'
 # No key that names a file: a page must not be able to send the hub's files to a host of its choice.
@@ -49,7 +49,7 @@ class RoomText:
     def read(self) -> RoomFile:
         return parse_room(self._text(), self.path)
 
-    def for_the_page(self) -> Message:
+    def for_the_page(self) -> JsonObject:
         """With no password, and no more of a camera's address than its host."""
         room = parse_room(text := self._text(), self.path)
         mqtt = room.mqtt and room.mqtt.model_dump(include=EDITABLE["mqtt"] - {"password"})

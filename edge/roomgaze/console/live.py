@@ -15,7 +15,7 @@ from roomgaze.core.arrays import Floats, Image
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze.geometry.camera import Camera
 from roomgaze.hub.snapshot import Outlook
-from roomgaze.messages import Message, encode, event_message, state_message
+from roomgaze.messages import EventFields, JsonObject, StateMessage, encode
 
 PICTURE_PX = 960  # wide, at most
 RING_M, ARROW_M = 0.17, 0.6
@@ -29,21 +29,22 @@ class LiveRoutes:
     async def _live(self, request: web.Request) -> web.Response:
         """`views` lists the cameras whose overlays are wanted."""
         outlook, epoch_s = self._outlook, time.time() - time.monotonic()
-        message = state_message(outlook.room.room.name, outlook.state, outlook.sensing, epoch_s)
+        state = StateMessage.of(outlook.room.room.name, outlook.state, outlook.sensing, epoch_s)
+        message = state.model_dump(by_alias=True)
         for person, odds in zip(message["people"], outlook.state.odds, strict=False):
             person["odds"] = [(name, round(odd, 3)) for name, odd in Counter(odds).most_common()]
         views = request.query.getall("views", [])
         message |= {
             "plan": self._plan(),
             "cameras": [self._camera(index, str(index) in views) for index in range(len(outlook.names))],
-            "events": [event_message(event, epoch_s) for event in reversed(outlook.events)],
+            "events": [EventFields.of(event, epoch_s) for event in reversed(outlook.events)],
             "problems": [problem.text for problem in outlook.problems if problem.camera is None],
             "broker": outlook.broker,
             "health": outlook.health,
         }
         return web.json_response(message, dumps=encode)
 
-    def _plan(self) -> Message:
+    def _plan(self) -> JsonObject:
         room, viewers = self._outlook.room, self._outlook.state.viewers
         return {
             "outline_m": room.room.outline_m,
@@ -56,9 +57,9 @@ class LiveRoutes:
             ],
         }
 
-    def _camera(self, index: int, with_overlay: bool) -> Message:
+    def _camera(self, index: int, with_overlay: bool) -> JsonObject:
         outlook, name = self._outlook, self._outlook.names[index]
-        entry: Message = {
+        entry: JsonObject = {
             "name": name,
             "online": outlook.online[index],
             "problem": next((each.text for each in outlook.problems if each.camera == name), None),
@@ -69,7 +70,7 @@ class LiveRoutes:
             entry |= self._overlay(camera) if with_overlay else {}
         return entry
 
-    def _overlay(self, camera: Camera) -> Message:
+    def _overlay(self, camera: Camera) -> JsonObject:
         """In picture widths."""
 
         def drawn(shapes_m: Sequence[Floats]) -> list[list[list[float]] | None]:

@@ -12,7 +12,7 @@ from roomgaze.core.section import Section
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.triangulation import sight_information, triangulate
-from roomgaze.messages import Message
+from roomgaze.messages import JsonObject
 
 MAX_MISS_M, MIN_CROSSING_DEG, MIN_SIDE_M = 0.15, 5.0, 0.05
 Share = Annotated[float, Field(ge=0, le=10)]
@@ -33,12 +33,12 @@ class Placing(Section):
     shape: Literal["point", "panel", "screen", "surface"]
     corners: list[tuple[Click, Click] | tuple[float, float, float]] = Field(min_length=1, max_length=3)
 
-    def target(self, cameras: Sequence[Camera]) -> Message:
+    def target(self, cameras: Sequence[Camera]) -> JsonObject:
         if not cameras:
             raise InputError("Calibrate first: targets are placed in the calibration's frame.")
         corners_m = np.array([_located(each, cameras) if len(each) == 2 else each for each in self.corners])
         center_m, diagonal_m = (corners_m[0] + corners_m[-1]) / 2, corners_m[-1] - corners_m[0]
-        values: Message = {"shape": self.shape, "center_m": center_m.round(2).tolist()}
+        values: JsonObject = {"shape": self.shape, "center_m": center_m.round(2).tolist()}
         if self.shape == "point":
             return values
         if self.shape == "surface":

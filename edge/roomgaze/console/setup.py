@@ -19,7 +19,7 @@ from roomgaze.core.section import Section
 from roomgaze.files.cameras import MIN_CAMERAS
 from roomgaze.files.validation import validate
 from roomgaze.hub.check import check_broker
-from roomgaze.messages import Message
+from roomgaze.messages import JsonObject
 
 DOTS = 300  # of each camera's trail
 
@@ -109,7 +109,7 @@ async def _body(request: web.Request, model: type[Body]) -> Body:
         raise InputError("the request is not the JSON that the page sends.") from None
 
 
-def _progress(walk: WalkLog, seconds: float) -> Message:
+def _progress(walk: WalkLog, seconds: float) -> JsonObject:
     trails = [Trail.of(rows) for rows in walk.sightings]
     cameras = [
         {

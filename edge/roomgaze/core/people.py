@@ -1,13 +1,14 @@
 """What perception hands to attention."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
 from roomgaze.core.arrays import Floats, Ints
 
-POSTURES = ("standing", "sitting", "lying")
+Posture: TypeAlias = Literal["standing", "sitting", "lying"]
+POSTURES: tuple[Posture, ...] = get_args(Posture)
 UNKNOWN_POSTURE = -1
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Code: TypeAlias = Literal[
+ProblemCode: TypeAlias = Literal[
     "camera_no_answer",
     "camera_login",
     "camera_no_stream",
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Problem:
-    code: Code
+    code: ProblemCode
     text: str  # the place, the cause and the cure
     camera: str | None = None
 

@@ -1,7 +1,7 @@
 """What the pipeline hands to the outputs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -21,11 +21,17 @@ EventType: TypeAlias = Literal[
     "joint_attention_started",
     "joint_attention_ended",
 ]
+END_OF: dict[EventType, EventType] = {
+    "person_entered": "person_left",
+    "focus_started": "focus_ended",
+    "mutual_gaze_started": "mutual_gaze_ended",
+    "joint_attention_started": "joint_attention_ended",
+}
 
 
 @dataclass(frozen=True)
 class Event:
-    """A debounced change. The fields that its type does not have are None."""
+    """The start or end of an episode, such as a look. The fields that its type does not have are None."""
 
     event_type: EventType
     time_s: float
@@ -35,6 +41,20 @@ class Event:
     first: int | None = None
     duration_s: float | None = None
     reason: EndReason | None = None
+
+    @property
+    def is_start(self) -> bool:
+        return self.event_type in END_OF
+
+    @property
+    def episode(self) -> Hashable:
+        """A key that a start shares with its end, and with no other episode that is open."""
+        return END_OF.get(self.event_type, self.event_type), self.person, self.people, self.target
+
+    def ended(self, time_s: float, reason: EndReason) -> Self:
+        """The end of this start."""
+        end_type, duration_s = END_OF[self.event_type], time_s - self.time_s
+        return replace(self, event_type=end_type, time_s=time_s, duration_s=duration_s, reason=reason)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from roomgaze.files.state_store import Memory
 from roomgaze.geometry.camera import Camera
 from roomgaze.hub import service
 from roomgaze.hub.assembly import screens_of
-from roomgaze.hub.health import Health
+from roomgaze.hub.health import TickStatistics
 from roomgaze.hub.reload import reread
 from roomgaze.hub.sensing import Watch
 from roomgaze.hub.snapshot import Outlook
@@ -66,7 +66,7 @@ class Daemon:
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._watch = Watch(pipeline, len(cameras), PATIENCE_S, SETTLE_S)
         self._publisher = Publisher(room, broker, self._names, memory)
-        self._health = Health()
+        self._health = TickStatistics()
         self._health_throttle = Throttle(1 / HEALTH_PERIOD_S)
         self._problems = ProblemLog()
         self._file_problem: Problem | None = None

@@ -7,15 +7,15 @@ import numpy as np
 
 from roomgaze.core.problems import Problem
 from roomgaze.core.rate import TICK_HZ
-from roomgaze.messages import Message, number
+from roomgaze.messages import CameraHealth, HealthReport, rounded
 
 WINDOW_S = 60.0  # 900 ticks: enough for a 99th percentile
 RECENT_S = 10.0
 OVERLOADED_HZ, RECOVERED_HZ = 12.0, 14.0  # apart, so that a hub on the edge is reported once
 
 
-class Health:
-    """The ticks of the last minute."""
+class TickStatistics:
+    """Keeps the timings of the last minute's ticks, for the topic `health`."""
 
     def __init__(self) -> None:
         self.overloaded = False
@@ -33,21 +33,21 @@ class Health:
             rate_hz = sum(start_s > since_s for start_s, *_ in self._ticks) / RECENT_S
             self.overloaded = rate_hz < (RECOVERED_HZ if self.overloaded else OVERLOADED_HZ)
 
-    def report(self, frame_ages_s: Mapping[str, float], problems: Sequence[Problem]) -> Message:
-        """Needs one recorded tick. The ages are by camera name."""
+    def report(self, frame_ages_s: Mapping[str, float], problems: Sequence[Problem]) -> HealthReport:
+        """Call it after at least one `record`. The ages are by camera name."""
         starts_s, durations_s, delays_s = np.array(self._ticks).T
-        span_s, intervals = starts_s[-1] - starts_s[0], len(starts_s) - 1
-        median_ms, p99_ms = 1000 * np.percentile(durations_s, [50, 99])
+        span_s, intervals = float(starts_s[-1] - starts_s[0]), len(starts_s) - 1
+        median_ms, p99_ms = (1000 * np.percentile(durations_s, [50, 99])).tolist()
         by_camera = {problem.camera: problem.code for problem in problems}
-        return {
-            "fps": number(intervals / span_s, 1) if span_s else None,
-            "tick_median_ms": number(median_ms, 1),
-            "tick_p99_ms": number(p99_ms, 1),
-            "dropped_ticks": max(0, round(span_s * TICK_HZ) - intervals),
-            "delay_p99_ms": number(1000 * np.percentile(delays_s, 99), 1),
-            "problems": sorted({problem.code for problem in problems}),
-            "cameras": {
-                name: {"frame_age_s": number(age_s, 2), "problem": by_camera.get(name)}
+        return HealthReport(
+            fps=round(intervals / span_s, 1) if span_s else None,
+            tick_median_ms=round(median_ms, 1),
+            tick_p99_ms=round(p99_ms, 1),
+            dropped_ticks=max(0, round(span_s * TICK_HZ) - intervals),
+            delay_p99_ms=round(1000 * float(np.percentile(delays_s, 99)), 1),
+            problems=sorted({problem.code for problem in problems}),
+            cameras={
+                name: CameraHealth(frame_age_s=rounded(age_s, 2), problem=by_camera.get(name))
                 for name, age_s in frame_ages_s.items()
             },
-        }
+        )

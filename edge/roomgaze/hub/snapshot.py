@@ -9,7 +9,7 @@ from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem
 from roomgaze.core.state import Event, RoomState, Sensing
 from roomgaze.geometry.camera import Camera
-from roomgaze.messages import Message
+from roomgaze.messages import JsonObject
 
 EVENTS = 40
 
@@ -24,7 +24,7 @@ class Outlook:
     online: Sequence[bool] = ()
     problems: Sequence[Problem] = ()
     broker: str | None = "not connected yet."  # what is wrong with it
-    health: Message = field(default_factory=dict)
+    health: JsonObject = field(default_factory=dict)
     frames: Mapping[int, Frame] = field(default_factory=dict)
     events: deque[Event] = field(default_factory=lambda: deque(maxlen=EVENTS))
 

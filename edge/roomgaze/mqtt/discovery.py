@@ -9,10 +9,10 @@ from typing import TypeAlias, get_args
 
 from roomgaze.config import RoomFile, topic_id
 from roomgaze.core.state import EventType, Sensing
-from roomgaze.messages import Message, encode
+from roomgaze.messages import JsonObject, encode
 from roomgaze.mqtt.topics import OFFLINE, ONLINE, Topics
 
-Entity: TypeAlias = tuple[str, str, str, str, Message]  # component, key, name, state topic, other settings
+Entity: TypeAlias = tuple[str, str, str, str, JsonObject]  # component, key, name, state topic, other settings
 
 ANYONE = {"value_template": "{{ 'ON' if value | int(0) > 0 else 'OFF' }}"}
 MEASURED = {"state_class": "measurement"}

@@ -10,7 +10,15 @@ from roomgaze.config import Mqtt, RoomFile
 from roomgaze.core.rate import Throttle
 from roomgaze.core.state import Event, RoomState, Sensing
 from roomgaze.files.state_store import Memory
-from roomgaze.messages import Message, encode, event_message, header, state_message
+from roomgaze.messages import (
+    SCHEMA,
+    EventFields,
+    EventMessage,
+    HealthMessage,
+    HealthReport,
+    StateMessage,
+    encode,
+)
 from roomgaze.mqtt.connection import Connection
 from roomgaze.mqtt.discovery import discovery
 from roomgaze.mqtt.inbox import Inbox
@@ -81,18 +89,21 @@ class Publisher:
             self.inbox.resend_wanted, self._told = False, {}
         self._deliver(session, state.time_s, self._retained(state, sensing, cameras_online))
         if self._state_throttle and self._state_throttle.admits(state.time_s):
-            session.send(self._topics.state, encode(state_message(self._room, state, sensing, _epoch_s())))
+            session.send(self._topics.state, encode(StateMessage.of(self._room, state, sensing, _epoch_s())))
 
     def publish_events(self, events: Sequence[Event]) -> None:
         """They go out with the next state, or at the end."""
         self._outbox.add(time.monotonic(), events)
 
-    def publish_health(self, report: Message) -> None:
+    def publish_health(self, report: HealthReport) -> None:
         """It goes out with the next state."""
-        message = (
-            header(self._room, time.time())
-            | {"run": self._run, "recording": self.inbox.hears_recorder(time.monotonic())}
-            | report
+        message = HealthMessage(
+            schema=SCHEMA,
+            room=self._room,
+            time_s=round(time.time(), 3),
+            run=self._run,
+            recording=self.inbox.hears_recorder(time.monotonic()),
+            **dict(report),
         )
         self._health = {self._topics.health: encode(message)}
 
@@ -108,12 +119,10 @@ class Publisher:
         return retained | {topics.sensing: sensing, topics.status: ONLINE}  # last: they vouch for the rest
 
     def _deliver(self, session: Session, time_s: float, retained: Mapping[str, str]) -> None:
-        for letter in self._outbox.take(time_s):
-            origin = header(self._room, time_s) | {"run": self._run, "seq": letter.seq}
-            late = {"late": True} if letter.is_stale(time_s) else {}
-            session.publish(
-                self._topics.event, encode(origin | event_message(letter.event, _epoch_s()) | late)
-            )
+        for queued in self._outbox.take(time_s):
+            fields, late = EventFields.of(queued.event, _epoch_s()), queued.is_stale(time_s)
+            message = EventMessage.enveloping(fields, self._room, self._run, queued.seq, late)
+            session.publish(self._topics.event, encode(message))
         for topic, payload in retained.items():
             if self._told.get(topic) != payload:
                 session.publish(topic, payload, retain=True)

@@ -11,7 +11,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from roomgaze.config import RoomFile
-from roomgaze.messages.models import MESSAGES
+from roomgaze.messages import EventMessage, HealthMessage, StateMessage
+
+MESSAGES: dict[str, type[BaseModel]] = {"state": StateMessage, "event": EventMessage, "health": HealthMessage}
 
 
 def schemas() -> dict[str, str]:

@@ -1,0 +1,40 @@
+"""The topic `health`."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
+
+from roomgaze.core.problems import ProblemCode
+from roomgaze.messages.wire import RunEnvelope, WireModel, extensible
+
+PublishedCode: TypeAlias = Annotated[ProblemCode, extensible(ProblemCode)]
+
+
+class CameraHealth(WireModel):
+    """One camera's entry in `health`."""
+
+    frame_age_s: float | None
+    """Null before the first picture, and in privacy."""
+    problem: PublishedCode | None
+
+
+class HealthReport(WireModel):
+    """What the daemon's loop measures of itself and its cameras."""
+
+    fps: float | None
+    tick_median_ms: float
+    tick_p99_ms: float
+    dropped_ticks: int = Field(ge=0)
+    delay_p99_ms: float
+    """From the arrival of a tick's oldest picture to its messages."""
+    problems: list[PublishedCode]
+    """Empty when all is well."""
+    cameras: dict[str, CameraHealth]
+    """By name."""
+
+
+class HealthMessage(HealthReport, RunEnvelope):
+    """The topic `health`. The tick figures cover the last minute."""
+
+    recording: bool
+    """Whether `roomgaze record` is saving pictures."""

@@ -1,0 +1,52 @@
+"""What all messages share: the envelope, the rounding and the encoding."""
+
+import json
+import math
+from typing import Annotated, Any, Final, Literal, TypeAlias, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+SCHEMA: Final = 1  # additions do not change it
+
+JsonObject: TypeAlias = dict[str, Any]
+PersonId: TypeAlias = Annotated[int, Field(ge=1, description="Lasts for one visit, within one run.")]
+
+
+class WireModel(BaseModel):
+    """A message or a part of one. Its schema admits unknown keys, since later releases may add some."""
+
+    model_config = ConfigDict(frozen=True, strict=True, use_attribute_docstrings=True)
+
+
+class Envelope(WireModel):
+    """The keys with which every message starts."""
+
+    version: Literal[1] = Field(alias="schema")
+    room: str
+    """The room's name."""
+    time_s: float
+    """Unix time."""
+
+
+class RunEnvelope(Envelope):
+    """The envelope of a message that names the daemon's run."""
+
+    run: str
+    """New each time the daemon starts."""
+
+
+def extensible(words: object) -> WithJsonSchema:
+    """The schema of a `Literal` to which later releases may add: any string, with these as examples."""
+    return WithJsonSchema({"type": "string", "examples": list(get_args(words))})
+
+
+def rounded(value: float, decimals: int) -> float | None:
+    """Round a number for publishing; an unknown one is None. Adding zero turns -0.0 into 0.0."""
+    return round(float(value), decimals) + 0.0 if math.isfinite(value) else None
+
+
+def encode(message: WireModel | JsonObject) -> str:
+    """One line of JSON. A plain object may hold models."""
+    return json.dumps(
+        message, ensure_ascii=False, allow_nan=False, default=lambda model: model.model_dump(by_alias=True)
+    )
