@@ -24,7 +24,7 @@ from roomgaze import bundled
 from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, read_room
 from roomgaze.core.rate import TICK_HZ
-from roomgaze.files.state_store import Memory
+from roomgaze.files.state_store import StateStore
 from roomgaze.files.tracks import read_tracks
 from roomgaze.mqtt.publisher import Publisher
 from servers import HOST, Broker, Subscriber, wait_for
@@ -46,7 +46,9 @@ async def rooms(numbers: range, port: int) -> None:
         publishers = {}
         for number in numbers:
             room = demo.model_copy(update={"room": demo.room.model_copy(update={"id": f"room{number}"})})
-            publishers[number] = await stack.enter_async_context(Publisher(room, settings, CAMERAS, Memory()))
+            publishers[number] = await stack.enter_async_context(
+                Publisher(room, settings, CAMERAS, StateStore())
+            )
         for tick in range(sys.maxsize):
             for number, publisher in publishers.items():
                 state, now_s = states[(tick + 7 * number) % len(states)], time.monotonic()

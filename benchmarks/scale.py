@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from roomgaze.attention import Attention, Target
-from roomgaze.capture.demand import Demand
+from roomgaze.capture.pacing import FramePacer
 from roomgaze.capture.recording import Recording
 from roomgaze.commands.bench import STAGES, Timing
 from roomgaze.config import read_room
@@ -75,13 +75,13 @@ def newcomer_s(folder: Path, after: int) -> float:
     """From one person's sudden coming, after this many ticks, until they are reported."""
     still = Recording(folder / "still")
     ticks = chain(islice(still.ticks(), after), Recording(folder / "one").ticks())
-    perception, demand, given_s = Perception(still.cameras, Models.load()), Demand(), -1.0
+    perception, pacer, given_s = Perception(still.cameras, Models.load()), FramePacer(), -1.0
     for tick, (_, _, frames) in enumerate(ticks):
-        time_s, wanted = tick / TICK_HZ, demand.wants_one_after(given_s)  # as on a live hub
+        time_s, wanted = tick / TICK_HZ, pacer.wants_one_after(given_s)  # as on a live hub
         given_s = time_s if wanted else given_s
         if len(perception.step(time_s, [Frame(each.camera, each.image, time_s) for each in frames * wanted])):
             return (tick - after) / TICK_HZ
-        demand.note(time_s + 1e-3, perception.quiet)
+        pacer.note(time_s + 1e-3, perception.quiet)
     return np.inf
 
 

@@ -11,7 +11,8 @@ from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, RoomFile
 from roomgaze.core.frame import Frame
 from roomgaze.core.people import People
-from roomgaze.files.state_store import Memory
+from roomgaze.files.state_store import StateStore
+from roomgaze.hub.assembly import Installation
 from roomgaze.hub.daemon import Daemon
 from roomgaze.pipeline import Pipeline
 from servers import HOST
@@ -68,7 +69,8 @@ class ScriptedHub:
         self.failure = None
         pipeline = Pipeline(self.perception, Attention(room.targets, room.attention))
         mqtt = Mqtt(**{"host": HOST, "port": port} | settings)
-        self._daemon = Daemon(room, mqtt, corner_cameras(2), pipeline, [self._feed], Memory(folder))
+        installation = Installation(room.model_copy(update={"mqtt": mqtt}), corner_cameras(2), pipeline)
+        self._daemon = Daemon(installation, StateStore(folder), stand_ins=[self._feed])
         self._stop, self._reload = asyncio.Event(), asyncio.Event()  # the daemon polls them
         self._thread = threading.Thread(target=self._run, daemon=True)
 

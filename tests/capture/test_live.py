@@ -131,7 +131,7 @@ def test_a_decoder_that_cannot_keep_up_says_so(monkeypatch):
 
     open_video = live.open_video
     monkeypatch.setattr(live, "open_video", lambda *given: Laboured(open_video(*given)))
-    monkeypatch.setattr(live, "HOPELESS_S", 3.0)
+    monkeypatch.setattr(live, "RECONNECT_BEHIND_S", 3.0)
     with Webcam(PASSWORD) as webcam:
         address = CameraSource(name="cam1", url=webcam.url, username=USERNAME, password=PASSWORD).address
         stop = threading.Event()

@@ -27,13 +27,14 @@ def write(tmp_path):
 
 def refusal(path):
     with pytest.raises(InputError) as error:
-        read_live_room(path)[0].calibrated_cameras()
+        read_live_room(path).calibrated_cameras()
     assert "\n" not in str(error.value)
     return str(error.value).removeprefix(f"{path}: ")
 
 
 def test_the_example_loads(write):
-    room, broker = read_live_room(write(LOUNGE))
+    room = read_live_room(write(LOUNGE))
+    broker = room.mqtt
     assert (broker.host, broker.port, broker.prefix, broker.state_rate_hz) == (
         "127.0.0.1",
         1883,
@@ -51,7 +52,7 @@ def test_the_example_loads(write):
 
 
 def test_the_examples_optional_keys_are_real(write):
-    _, broker = read_live_room(write(re.sub(r"^# (\w+ = )", r"\1", LOUNGE, flags=re.MULTILINE)))
+    broker = read_live_room(write(re.sub(r"^# (\w+ = )", r"\1", LOUNGE, flags=re.MULTILINE))).mqtt
     assert broker.username == "roomgaze"
 
 
@@ -115,8 +116,7 @@ def test_a_mistake_is_named_with_its_place(write, old, new, message):
 @pytest.mark.parametrize(
     ("cameras", "targets", "message"),
     [
-        (0, 0, "camera: missing. Add 2 to 8"),
-        (1, 0, "camera: one view gives no depth."),
+        (0, 0, "camera: missing. Add 1 to 8"),
         (9, 0, "camera: has too many items. Give at most 8."),
         (2, 65, "target: has too many items. Give at most 64."),
     ],
@@ -157,5 +157,5 @@ def test_the_manuals_examples_load_together(write, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "room-file.md").read_text(encoding="utf-8")
     examples = dict(re.findall(r"```(\w+)\n(.*?)```", manual, flags=re.DOTALL))
     (tmp_path / "cameras.json").write_text(examples["json"])
-    cameras = read_live_room(write(examples["toml"]))[0].calibrated_cameras()
+    cameras = read_live_room(write(examples["toml"])).calibrated_cameras()
     assert [camera.position_m.tolist() for camera in cameras] == [[0, 2, 1.8], [2.5, 0, 1.8]]

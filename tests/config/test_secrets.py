@@ -24,7 +24,8 @@ def write(tmp_path):
 @pytest.mark.parametrize("saved", [" pä ss ", " pä ss \n", "\ufeff pä ss \r\n"])
 def test_a_password_comes_from_a_file_beside_the_room_file(write, tmp_path, saved):
     (tmp_path / "secret").write_bytes(saved.encode())
-    room, broker = read_live_room(write(LOGIN))
+    room = read_live_room(write(LOGIN))
+    broker = room.mqtt
     assert broker.password_text == " pä ss "
     assert "viewer:a%40b@" in room.cameras[0].address.get_secret_value()
 
@@ -34,7 +35,8 @@ def test_a_systemd_credential_comes_first_if_there_is_one(write, tmp_path, monke
     (tmp_path / "credentials" / "secret").write_text("from systemd")
     (tmp_path / "secret").write_text("from the folder")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path / "credentials"))
-    room, broker = read_live_room(write(LOGIN))
+    room = read_live_room(write(LOGIN))
+    broker = room.mqtt
     assert (broker.password_text, room.cameras[0].password_text) == ("from systemd", "a@b")
 
 
@@ -43,7 +45,7 @@ def test_replay_reads_no_secret(write):
 
 
 def test_tls_has_its_own_port(write):
-    assert [read_live_room(write(line))[1].port for line in ("", "tls = true", "tls = true\nport = 1")] == [
+    assert [read_live_room(write(line)).mqtt.port for line in ("", "tls = true", "tls = true\nport = 1")] == [
         1883,
         8883,
         1,

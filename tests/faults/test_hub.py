@@ -10,7 +10,7 @@ import pytest
 
 from rigs import write_recording, write_video
 from roomgaze.core.people import People
-from roomgaze.files.state_store import Memory
+from roomgaze.files.state_store import StateStore
 from roomgaze.hub import daemon, health
 from roomgaze.perception.tracking import MAX_PEOPLE
 from running import started, stream_room
@@ -96,7 +96,7 @@ def test_a_hub_that_has_worked_does_not_stop_for_a_camera_of_another_shape(
 ):
     monkeypatch.setattr(daemon, "TRIAL_S", 0.0)
     with ScriptedHub(broker.port, folder=state_folder):
-        wait_for(lambda: Memory(state_folder).notes.proven)
+        wait_for(lambda: StateStore(state_folder).notes.proven)
     subscriber.wait_until("status", "offline")
     write_video(write_recording(tmp_path) / "cam2.mp4", size=(320, 180))
     with started("run", stream_room(tmp_path, rtsp, broker, tmp_path)) as hub:

@@ -80,7 +80,7 @@ def test_a_faulty_camera_is_named_with_its_fault(path, key, change, advice):
 
 @pytest.mark.parametrize(
     ("names", "advice"),
-    [("a", "Give 2 to 8"), ("abcdefghi", "Give 2 to 8"), ("aa", 'two are named "a"'), ("ab", "same place")],
+    [("", "Give 1 to 8"), ("abcdefghi", "Give 1 to 8"), ("aa", 'two are named "a"'), ("ab", "same place")],
 )
 def test_cameras_that_make_no_rig_are_refused(path, names, advice):
     write_cameras(path, [replace(corner_cameras()[0], name=name) for name in names])

@@ -3,7 +3,7 @@ import signal
 from contextlib import contextmanager
 from pathlib import Path
 
-from roomgaze.files.state_store import Memory, state_folder
+from roomgaze.files.state_store import StateStore, state_folder
 
 
 @contextmanager
@@ -20,23 +20,23 @@ def full_disk():
 
 
 def test_a_full_disk_keeps_privacy_and_the_old_notes_and_is_tried_again(tmp_path):
-    memory = Memory(tmp_path)
-    memory.notes.announced = ["old"]
-    memory.save()
-    memory.private, memory.notes.announced = True, ["new"]
+    store = StateStore(tmp_path)
+    store.notes.announced = ["old"]
+    store.save()
+    store.private, store.notes.announced = True, ["new"]
     with full_disk():
-        memory.save()
-    assert memory.problem.code == "disk"
+        store.save()
+    assert store.problem.code == "disk"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["memory.json", "privacy"]
-    assert (Memory(tmp_path).private, Memory(tmp_path).notes.announced) == (True, ["old"])
-    memory.save()
-    assert (memory.problem, Memory(tmp_path).notes.announced) == (None, ["new"])
+    assert (StateStore(tmp_path).private, StateStore(tmp_path).notes.announced) == (True, ["old"])
+    store.save()
+    assert (store.problem, StateStore(tmp_path).notes.announced) == (None, ["new"])
 
 
 def test_damaged_notes_do_not_lift_privacy(tmp_path):
     (tmp_path / "privacy").touch()
     (tmp_path / "memory.json").write_bytes(b"\0\xff")
-    assert Memory(tmp_path).private
+    assert StateStore(tmp_path).private
 
 
 def test_without_systemd_each_room_file_has_a_folder_in_the_users_state(tmp_path, monkeypatch):

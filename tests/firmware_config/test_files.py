@@ -40,7 +40,7 @@ def test_a_room_file_is_ready_to_run_and_fits_the_schema(path, tmp_path):
     for name in ("broker-password", "camera-password"):
         (tmp_path / name).write_text("secret\n")
     (tmp_path / "room.toml").write_text(path.read_text())
-    room, _ = read_live_room(tmp_path / "room.toml")
+    room = read_live_room(tmp_path / "room.toml")
     assert len(room.calibrated_cameras()) == 4
     validator("room").validate(tomllib.loads(path.read_text()))
 
@@ -50,6 +50,12 @@ def test_the_keys_that_a_room_file_offers_in_comments_exist(path):
     text, offered = re.subn(r"(?m)^# (\w+ = )", r"\1", path.read_text())
     assert offered
     validator("room").validate(tomllib.loads(text))
+
+
+def test_the_message_schemas_admit_what_a_later_release_may_add():
+    envelope = {"schema": 1, "room": "Lounge", "time_s": 0.0, "run": "5f0c2a9e"}
+    assert validator("event").is_valid(envelope | {"seq": 1, "event_type": "waved", "hand": "left"})
+    assert not validator("event").is_valid(envelope | {"seq": 1})
 
 
 def test_the_room_schema_catches_a_misspelt_key():

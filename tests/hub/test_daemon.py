@@ -2,13 +2,13 @@
 
 import json
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from roomgaze.capture.demand import Demand
 from roomgaze_tools.package.schemas import MESSAGES
-from scripted import PICTURE, VIEWERS, ScriptedHub, summary
+from scripted import PICTURE, VIEWERS, ScriptedHub, SeesOneViewer, summary
 from servers import Subscriber, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
@@ -70,8 +70,11 @@ def test_the_messages_fit_their_models_and_use_their_keys(broker, subscriber):
 
 @pytest.mark.parametrize(
     ("pictures", "status", "problems"),
-    [({0: PICTURE}, "offline", []), ({0: PICTURE * 0, 1: PICTURE * 0}, "online", ["camera_black"])],
-    ids=["one camera left", "all black"],
+    [
+        ({0: PICTURE * 0}, "offline", ["camera_black"]),
+        ({0: PICTURE * 0, 1: PICTURE * 0}, "online", ["camera_black"]),
+    ],
+    ids=["one black and one dead", "all black"],
 )
 def test_a_hub_that_cannot_see_never_says_that_the_room_is_empty(
     broker, subscriber, pictures, status, problems
@@ -90,6 +93,30 @@ def test_a_hub_that_cannot_see_never_says_that_the_room_is_empty(
     assert subscriber.heard("people") == subscriber.heard(VIEWERS) == ["1", "1"]
 
 
+def test_one_camera_that_sees_most_of_the_room_keeps_the_hub_sensing(broker, subscriber):
+    with ScriptedHub(broker.port) as hub:
+        subscriber.wait_until(VIEWERS, "1")
+        hub.pictures = {0: PICTURE}
+        subscriber.wait_until("camera/cam2/status", "offline")
+        subscriber.wait_for_problems()
+        assert summary(subscriber) == [("person_entered", None), ("focus_started", None)]
+    assert subscriber.heard("sensing") == ["starting", "ok"]
+
+
+def test_someone_whose_head_cannot_be_read_is_counted_and_has_no_focus(broker, subscriber):
+    class FaceHidden(SeesOneViewer):
+        def step(self, time_s, frames):
+            unknown = dict.fromkeys(["yaw_deg", "yaw_sigma_deg", "pitch_deg"], np.array([np.nan]))
+            return replace(super().step(time_s, frames), **unknown)
+
+    with ScriptedHub(broker.port, perception=FaceHidden()):
+        subscriber.wait_until(VIEWERS, "0")
+        (person,) = json.loads(subscriber.heard("state")[-1])["people"]
+    assert person["position_m"] == [3, 2, 1.2]
+    assert [person[key] for key in ("yaw_deg", "pitch_deg", "focus")] == [None] * 3
+    assert (subscriber.heard("people"), subscriber.events("focus_started")) == (["1"], [])
+
+
 def test_a_failure_still_ends_what_is_open(broker, subscriber):
     with pytest.raises(AttributeError, match="items"), ScriptedHub(broker.port) as hub:  # noqa: PT012
         wait_for(subscriber.events)
@@ -104,13 +131,3 @@ def test_the_prefix_and_the_state_rate_are_settings(broker):
             wait_for(subscriber.events)
         subscriber.wait_until("status", "offline")
         assert subscriber.heard("state") == []
-
-
-def test_a_quiet_room_is_given_fewer_pictures_until_something_stirs():
-    demand, last_s, given = Demand(), -1.0, []
-    for tick, time_s in enumerate(np.arange(90) / 15):
-        demand.note(time_s, quiet=30 <= tick < 60)
-        if demand.wants_one_after(last_s):
-            last_s = time_s + 0.03
-            given.append(tick // 30)
-    assert np.bincount(given).tolist() == [30, pytest.approx(10, abs=1), 30]

@@ -28,7 +28,7 @@ def room(tmp_path, broker):
 @pytest.fixture
 def hub(room, broker, subscriber):
     """Someone watches the TV."""
-    with ScriptedHub(broker.port, read_live_room(room)[0]) as running:
+    with ScriptedHub(broker.port, read_live_room(room)) as running:
         subscriber.wait_until("target/tv/viewers", "1")
         yield running
 
@@ -94,7 +94,7 @@ def test_a_bad_file_is_refused_each_time_and_the_old_one_stays(room, hub, subscr
     ],
 )
 def test_what_needs_a_restart_is_named_and_the_rest_applies(room, name, old, new, named):
-    running, _ = read_live_room(room)
+    running = read_live_room(room)
     cameras = running.calibrated_cameras()
     assert reread(running, cameras)[1] is None
     edit(room.with_name(name), old, new)

@@ -1,23 +1,36 @@
 import itertools
 
-import cv2
-import numpy as np
+import pytest
 
+from rigs import corner_cameras
+from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
-from roomgaze.hub.sensing import Watch, is_black
-from scripted import PICTURE, lounge_pipeline
+from roomgaze.hub.assembly import Installation
+from roomgaze.hub.sensing import SensingMonitor
+from scripted import LOUNGE, PICTURE, lounge_pipeline
+
+WALLS_M = [[0, 0], [5, 0], [5, 4], [0, 4]]
+UNDER_CAM1_M = [[0, 0], [1.2, 0], [1.2, 1.2], [0, 1.2]]  # which only the other cameras see
+HALL_M = [[-20, -20], [20, -20], [20, 20], [-20, 20]]
 
 
-def play(*scenes):
+def outlined(outline_m):
+    return RoomFile.model_validate(
+        {"room": {"name": "Lounge", "outline_m": outline_m}, "target": LOUNGE.targets}
+    )
+
+
+def play(*scenes, count=3, outline_m=None):
     """Scenes are (seconds, cameras that deliver). Returns when sensing changed to what, and the events."""
-    watch = Watch(lounge_pipeline(), cameras=3, patience_s=10.0, settle_s=3.0)
+    installation = Installation(outlined(outline_m), corner_cameras(count), lounge_pipeline())
+    monitor = SensingMonitor(installation, patience_s=10.0, settle_s=3.0)
     ticks = itertools.chain.from_iterable([cameras] * (seconds * 8) for seconds, cameras in scenes)
     changes, events = [], []
     for tick, cameras in enumerate(ticks):
-        state = watch.step(tick / 8, [Frame(camera, PICTURE, tick / 8) for camera in cameras])
+        state = monitor.step(tick / 8, [Frame(camera, PICTURE, tick / 8) for camera in cameras])
         events += [(event.event_type, event.person, event.reason) for event in state.events]
-        if not changes or changes[-1][1] != watch.sensing:
-            changes.append((round(tick / 8), watch.sensing))
+        if not changes or changes[-1][1] != monitor.sensing:
+            changes.append((round(tick / 8), monitor.sensing))
     return changes, events
 
 
@@ -26,8 +39,32 @@ def test_counts_are_vouched_for_only_after_people_have_had_time_to_be_found():
     assert changes == [(0, "starting"), (5, "ok")]
 
 
-def test_one_camera_from_the_start_is_blind_and_finds_nobody():
-    assert play((20, [1])) == ([(0, "starting"), (10, "blind")], [])
+@pytest.mark.parametrize(
+    ("count", "usable", "outline_m", "sensing"),
+    [
+        (1, [0], None, "ok"),
+        (1, [0], WALLS_M, "ok"),
+        (1, [0], UNDER_CAM1_M, "blind"),
+        (3, [0], None, "ok"),
+        (3, [0], UNDER_CAM1_M, "blind"),
+        (3, [2], UNDER_CAM1_M, "ok"),
+        (3, [0], HALL_M, "blind"),
+        (3, [0, 1, 2], HALL_M, "ok"),
+    ],
+)
+def test_the_usable_cameras_must_see_most_of_the_room(count, usable, outline_m, sensing):
+    changes, events = play((20, usable), count=count, outline_m=outline_m)
+    assert changes == [(0, "starting"), (3, "ok") if sensing == "ok" else (10, "blind")]
+    assert bool(events) == (sensing == "ok")
+
+
+def test_a_new_outline_is_judged_at_once():
+    monitor = SensingMonitor(Installation(LOUNGE, corner_cameras(1), lounge_pipeline()))
+    monitor.step(0.0, [Frame(0, PICTURE, 0.0)])
+    assert monitor.sensing == "ok"
+    monitor.rearrange(0.1, outlined(UNDER_CAM1_M))
+    monitor.step(0.2, [Frame(0, PICTURE, 0.2)])
+    assert monitor.sensing == "blind"
 
 
 def test_a_lost_camera_and_a_hiccup_change_nothing():
@@ -37,20 +74,10 @@ def test_a_lost_camera_and_a_hiccup_change_nothing():
 
 
 def test_losing_sight_ends_what_is_open_and_sight_returns_with_new_ids():
-    changes, events = play((5, [0, 1]), (5, [0]), (5, [0, 1]))
+    changes, events = play((5, [0, 2]), (5, [0]), (5, [0, 2]), outline_m=UNDER_CAM1_M)
     assert changes == [(0, "starting"), (3, "ok"), (7, "blind"), (10, "starting"), (13, "ok")]
     assert events[2:5] == [
         ("focus_ended", 1, "blind"),
         ("person_left", 1, "blind"),
         ("person_entered", 2, None),
     ]
-
-
-def test_a_dark_sensors_noise_and_clock_are_black_but_a_dim_room_is_not():
-    night = np.random.default_rng(0).integers(0, 18, (480, 640, 3), np.uint8)
-    cv2.putText(
-        night, "2026-01-01 23:59:59  Lounge", (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, (255, 255, 255), 2
-    )
-    assert is_black(night)
-    night[200:400, 200:400] += 25  # the light of a TV on the sofa
-    assert not is_black(night)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from roomgaze.attention.habits import Components, Habits
-from roomgaze.attention.interest import Interest
+from roomgaze.attention.head_motion import HeadMotion
 from roomgaze.attention.learner import IDLE_YAW_DEG
 from roomgaze.attention.mixture import Mixture
-from roomgaze.attention.motion import Motion
+from roomgaze.attention.prior import FocusPrior
 from roomgaze.attention.regroup import carry, places
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import Target
@@ -25,8 +25,8 @@ class HabitModel:
 
     def __init__(self, targets: Sequence[Target]) -> None:
         self.habits = Habits()
-        self._motion = Motion()
-        self._interest = Interest(targets)
+        self._motion = HeadMotion()
+        self._interest = FocusPrior(targets)
         self._names = [target.name for target in targets]
         self._ids: list[int] = []
         self._belief: Floats = np.empty((0, 1 + len(targets)))

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from roomgaze.attention import learner
-from roomgaze.attention.learner import Evidence, Learner
+from roomgaze.attention.head_motion import HeadMotion, known
+from roomgaze.attention.learner import HabitLearner, LookEvidence
 from roomgaze.attention.mixture import TINY, gaussian
-from roomgaze.attention.motion import Motion, known
 from roomgaze.attention.regroup import NEW, carry
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.core.arrays import Bools, Floats, Ints
@@ -51,14 +51,14 @@ class Habits:
     def __init__(self) -> None:
         self.trunk_deg: Floats = np.empty(0)
         self.trunk_var: Floats = np.empty(0)
-        self._learners: list[Learner] = []
-        self._lines: Floats = np.empty((5, 2, 0))  # see `Bank.line`
+        self._learners: list[HabitLearner] = []
+        self._lines: Floats = np.empty((5, 2, 0))  # see `HabitPosterior.line`
         self._scatter: Floats = np.empty((2, 2, 0))  # seconds, and their sum of squared misses
 
     def regroup(self, rows: Ints, columns: Ints) -> None:
         for row in rows[rows != NEW]:
             self._learners[row].regroup(columns)
-        self._learners = [Learner(len(columns)) if row == NEW else self._learners[row] for row in rows]
+        self._learners = [HabitLearner(len(columns)) if row == NEW else self._learners[row] for row in rows]
         self.trunk_deg = carry(self.trunk_deg, rows, 0.0)
         self.trunk_var = carry(self.trunk_var, rows, 0.0)
         self._lines = np.where(rows == NEW, learner.USUAL_LINES[..., None], carry(self._lines, rows, 0.0))
@@ -75,7 +75,7 @@ class Habits:
         variance = (squares + SPREAD_PRIOR_S * learner.SPREAD_DEG**2) / (seconds + SPREAD_PRIOR_S)
         return np.asarray(variance.clip(MIN_SPREAD_DEG**2, MAX_SPREAD_DEG**2))
 
-    def compare(self, people: People, lines: Sightlines, motion: Motion) -> Components:
+    def compare(self, people: People, lines: Sightlines, motion: HeadMotion) -> Components:
         """Until their first look has been learnt from, a person's trunk is taken to face with their head."""
         self.trunk_deg = np.where(np.isinf(motion.walked_m), known(people.yaw_deg), self.trunk_deg)
         has_pitch = ~np.isnan(lines.pitch_deg + people.pitch_deg[:, None])
@@ -118,17 +118,21 @@ class Habits:
         self._scatter *= math.exp(-elapsed_s / SPREAD_MEMORY_S)
         self._scatter += np.array([seconds, squares]).sum(axis=-1)
 
-    def learn_look(self, row: int, seen: Components, motion: Motion, appeal: Floats, cues: Floats) -> None:
+    def learn_look(
+        self, row: int, seen: Components, motion: HeadMotion, appeal: Floats, cues: Floats
+    ) -> None:
         """Learn from the look at which one person has come to rest. Each axis is told the other's fit."""
         own, lines = self._learners[row], seen.lines
         yaw_deg, pitch_deg = motion.smooth_deg[:, row].tolist()
         yaw_fit, pitch_fit = seen.fit[:, row] * seen.ease[row]
 
         fit = np.append(1.0, pitch_fit)
-        look = Evidence(yaw_deg, lines.yaw_deg[row], lines.yaw_sigma_deg[row], fit, appeal, cues)
+        look = LookEvidence(yaw_deg, lines.yaw_deg[row], lines.yaw_sigma_deg[row], fit, appeal, cues)
         learnt = own.learn_yaw(look, seen.pose_var[row], motion.walked_m[row])
         self.trunk_deg[row], self.trunk_var[row], self._lines[:, 0, row] = learnt
         if seen.has_pitch[row].any():
             fit = np.append(seen.likelihood[row, 0], yaw_fit)
-            look = Evidence(pitch_deg, lines.pitch_deg[row], lines.pitch_sigma_deg[row], fit, appeal, cues)
+            look = LookEvidence(
+                pitch_deg, lines.pitch_deg[row], lines.pitch_sigma_deg[row], fit, appeal, cues
+            )
             self._lines[:, 1, row] = own.learn_pitch(look)

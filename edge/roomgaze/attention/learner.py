@@ -53,7 +53,7 @@ def idle_pitch(from_level_deg: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Grid:
+class HabitGrid:
     """Pairs of a share and an offset, with their prior."""
 
     share: Floats
@@ -67,23 +67,23 @@ class Grid:
         return cls(share.astype(np.float32), offset_deg.astype(np.float32), prior / prior.sum())
 
 
-YAW = Grid.of(np.linspace(0.4, 1.0, 7), np.linspace(-8.0, 8.0, 5))
-PITCH = Grid.of(np.linspace(0.3, 0.9, 7), np.linspace(-12.0, 12.0, 9))
+YAW_HABITS = HabitGrid.of(np.linspace(0.4, 1.0, 7), np.linspace(-8.0, 8.0, 5))
+PITCH_HABITS = HabitGrid.of(np.linspace(0.3, 0.9, 7), np.linspace(-12.0, 12.0, 9))
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LookEvidence:
     """One look, along one axis. The foci are nothing, and then the candidates."""
 
     head_deg: float
     gaze_deg: Floats  # (candidates,)
     extent_deg: Floats  # (candidates,)
     fit: Floats  # (foci,), the likelihood of the other axis
-    appeal: Floats  # (foci,), see `Interest`
+    appeal: Floats  # (foci,), see `FocusPrior`
     cues: Floats  # (foci,)
 
 
-class Bank:
+class HabitPosterior:
     """A posterior over habits, and under each habit the count of looks at each focus."""
 
     def __init__(self, prior: Floats, foci: int) -> None:
@@ -109,19 +109,21 @@ class Bank:
         return np.array([*mean, covariance[0, 0], covariance[0, 1], covariance[1, 1]])
 
 
-class Learner:
+class HabitLearner:
     """One person's banks, for yaw and for pitch, and what they add up to."""
 
     def __init__(self, foci: int) -> None:
-        self._yaw = Bank(np.outer(np.full(len(TRUNKS_DEG), 1 / len(TRUNKS_DEG)), YAW.prior), foci)
-        self._pitch = Bank(PITCH.prior, foci)
+        self._yaw = HabitPosterior(
+            np.outer(np.full(len(TRUNKS_DEG), 1 / len(TRUNKS_DEG)), YAW_HABITS.prior), foci
+        )
+        self._pitch = HabitPosterior(PITCH_HABITS.prior, foci)
         self._trunks_deg: Floats | None = None
 
     def regroup(self, columns: Ints) -> None:
         for bank in (self._yaw, self._pitch):
             bank.counts = carry(bank.counts, columns, 0.0, axis=0)
 
-    def learn_yaw(self, look: Evidence, pose_var: float, walked_m: float) -> tuple[float, float, Floats]:
+    def learn_yaw(self, look: LookEvidence, pose_var: float, walked_m: float) -> tuple[float, float, Floats]:
         """Returns the trunk's yaw, its variance, and the line from gaze to head in angles from it."""
         if self._trunks_deg is None:  # from the first look, so that the room's axes make no difference
             self._trunks_deg = look.head_deg + TRUNKS_DEG
@@ -134,8 +136,12 @@ class Learner:
         near = foci[1:] - 1
         head_deg = wrap(look.head_deg - self._trunks_deg)[:, None]
         whole_deg = turn_deg[near, :, None].astype(np.float32)
-        aimed_deg = whole_deg - (1 - YAW.share) * whole_deg.clip(-SHARED_DEG, SHARED_DEG) + YAW.offset_deg
-        variance = SPREAD_DEG**2 + pose_var + (YAW.share * look.extent_deg[near, None, None]) ** 2
+        aimed_deg = (
+            whole_deg
+            - (1 - YAW_HABITS.share) * whole_deg.clip(-SHARED_DEG, SHARED_DEG)
+            + YAW_HABITS.offset_deg
+        )
+        variance = SPREAD_DEG**2 + pose_var + (YAW_HABITS.share * look.extent_deg[near, None, None]) ** 2
         likelihood = np.empty((len(foci), *self._yaw.posterior.shape), np.float32)
         likelihood[0] = idle_yaw(head_deg)
         likelihood[1:] = gaussian(head_deg.astype(np.float32) - aimed_deg, variance.astype(np.float32))
@@ -145,21 +151,23 @@ class Learner:
         belief = self._yaw.posterior.sum(axis=1)
         trunk_deg = float(circular_mean(self._trunks_deg, belief))
         apart_deg = wrap(self._trunks_deg - trunk_deg)
-        intercept_deg = apart_deg[:, None] * (1 - YAW.share) + YAW.offset_deg
-        return trunk_deg, float(belief @ apart_deg**2), self._yaw.line(intercept_deg, YAW.share)
+        intercept_deg = apart_deg[:, None] * (1 - YAW_HABITS.share) + YAW_HABITS.offset_deg
+        return trunk_deg, float(belief @ apart_deg**2), self._yaw.line(intercept_deg, YAW_HABITS.share)
 
-    def learn_pitch(self, look: Evidence) -> Floats:
+    def learn_pitch(self, look: LookEvidence) -> Floats:
         """Returns the line from gaze to head."""
-        self._pitch.posterior = self._pitch.posterior + NEW_HABIT * (PITCH.prior - self._pitch.posterior)
-        idle = idle_pitch(look.head_deg - PITCH.offset_deg)
-        miss_deg = look.head_deg - PITCH.offset_deg - PITCH.share * look.gaze_deg[:, None]
-        aimed = gaussian(miss_deg, SPREAD_DEG**2 + (PITCH.share * look.extent_deg[:, None]) ** 2)
+        self._pitch.posterior = self._pitch.posterior + NEW_HABIT * (
+            PITCH_HABITS.prior - self._pitch.posterior
+        )
+        idle = idle_pitch(look.head_deg - PITCH_HABITS.offset_deg)
+        miss_deg = look.head_deg - PITCH_HABITS.offset_deg - PITCH_HABITS.share * look.gaze_deg[:, None]
+        aimed = gaussian(miss_deg, SPREAD_DEG**2 + (PITCH_HABITS.share * look.extent_deg[:, None]) ** 2)
         likelihood = np.vstack([idle, np.where(np.isnan(aimed), idle, aimed + PITCH_DOUBT * idle)])
         appeal = np.append(NOTHING_APPEAL, look.appeal[1:])[:, None]
         self._pitch.update(
             np.arange(len(appeal)), likelihood * (look.fit * look.cues)[:, None], appeal, look.cues
         )
-        return self._pitch.line(PITCH.offset_deg, PITCH.share)
+        return self._pitch.line(PITCH_HABITS.offset_deg, PITCH_HABITS.share)
 
     def _age(self, sights: Floats, walked_m: float) -> None:
         """What may have changed since the last look. Walking loses the trunk, and keeps the habit."""
@@ -168,9 +176,11 @@ class Learner:
         now = was + TRUNK_DRIFT * (np.roll(was, 1, axis=0) + np.roll(was, -1, axis=0) - 2 * was)
         stayed = (1 - NEW_TRUNK) * np.exp(-walked_m / STRIDE_M)
         now = stayed * now + (1 - stayed) * facing / facing.sum() * was.sum(axis=0)
-        now += NEW_HABIT * (now.sum(axis=1, keepdims=True) * YAW.prior - now)
+        now += NEW_HABIT * (now.sum(axis=1, keepdims=True) * YAW_HABITS.prior - now)
         self._yaw.posterior = now * facing**KEEP_FACING
 
 
 # The lines of someone of whom nothing is known, shape (5, 2).
-USUAL_LINES = np.array([Bank(grid.prior, 0).line(grid.offset_deg, grid.share) for grid in (YAW, PITCH)]).T
+USUAL_LINES = np.array(
+    [HabitPosterior(grid.prior, 0).line(grid.offset_deg, grid.share) for grid in (YAW_HABITS, PITCH_HABITS)]
+).T

@@ -70,7 +70,7 @@ def _up(cameras: Sequence[Camera], places_m: Floats) -> str:
 def _level(cameras: Sequence[Camera]) -> Floats:
     """Up is square to the rows of each level camera's picture."""
     _, strengths, axes = np.linalg.svd([camera.rotation[0] for camera in cameras])
-    if strengths[1] < 0.25:
+    if len(cameras) < 2 or strengths[1] < 0.25:
         raise InputError(
             "the cameras face along one line, which does not show the way up. Give --up an axis."
         )

@@ -1,53 +1,91 @@
-"""The part of the floor over which two or more cameras see a head."""
+"""Which cameras see which part of the floor."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
 
 from roomgaze.core.arrays import Bools, Floats
-from roomgaze.files.cameras import MIN_CAMERAS
 from roomgaze.geometry.camera import Camera
+from roomgaze.geometry.floor import Floor
 from roomgaze.geometry.head import HEAD_SIZE_M
 
 HEAD_HEIGHT_M = 1.2  # of someone who sits
 SMALLEST_HEAD_PX = 10  # that the detector finds, in a picture 640 px wide
 MARGIN_M = 1.0  # round the cameras and what they aim at; walls are unknown
-CELLS = 80
+LONE_REACH_M = 6.0  # across a living room: one camera's place says nothing of its room's size
+GRID_CELLS = 80  # along each side
+MOST = 0.5
 
 
-def covered(cameras: Sequence[Camera], floor_m: Floats) -> Bools:
-    """For points (n, 2)."""
+class Coverage:
+    """The share of a room that its cameras see.
+
+    The room is the floor within the outline; with no outline, it is what the cameras together see.
+    """
+
+    def __init__(self, cameras: Sequence[Camera], floor: Floor) -> None:
+        points_m = _grid_m(_extent_m(cameras) if floor.outline_m is None else floor.outline_m)
+        seen = _seen(cameras, points_m[floor.contains(points_m)])
+        self._seen = seen[:, seen.any(axis=0)] if floor.outline_m is None else seen
+        self._verdicts: dict[frozenset[int], bool] = {}
+
+    def share(self, usable: Collection[int], min_views: int = 1) -> float:
+        """Of the room, in which at least `min_views` of the cameras with these indices see a head."""
+        covered = self._seen[list(usable)].sum(axis=0) >= min_views
+        return float(covered.mean()) if len(covered) else 0.0
+
+    def suffices(self, usable: Collection[int]) -> bool:
+        """Whether these cameras see most of the room.
+
+        An outline may take in far more than any camera sees, such as a hall with one watched corner.
+        So two or more cameras also suffice if they see most of what all of them do.
+        """
+        if (key := frozenset(usable)) not in self._verdicts:
+            whole = self.share(range(len(self._seen))) if len(key) > 1 else 1.0
+            self._verdicts[key] = self.share(key) > MOST * whole
+        return self._verdicts[key]
+
+
+def covered_outline_m(cameras: Sequence[Camera], min_views: int = 1) -> Floats:
+    """The corners (n, 2) of the largest patch that `min_views` cameras see; none if there is no patch."""
+    points_m = _grid_m(_extent_m(cameras))
+    covered = _seen(cameras, points_m).sum(axis=0) >= min_views
+    mask = covered.reshape(GRID_CELLS, GRID_CELLS).astype(np.uint8)
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not contours:
+        return np.empty((0, 2))
+    x, y = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.0, True).reshape(-1, 2).astype(int).T
+    return np.asarray(points_m[y * GRID_CELLS + x])
+
+
+def _seen(cameras: Sequence[Camera], floor_m: Floats) -> Bools:
+    """Whether each camera would find a seated head over each of the points (n, 2), shape (cameras, n)."""
     heads_m = np.column_stack([floor_m, np.full(len(floor_m), HEAD_HEIGHT_M)])
-    views = np.zeros(len(floor_m), int)
-    for camera in cameras:
-        reach_m = (
-            camera.matrix[0, 0] * 640 / max(camera.width, camera.height) * HEAD_SIZE_M / SMALLEST_HEAD_PX
-        )
-        views += camera.sees(heads_m) & (np.linalg.norm(heads_m - camera.position_m, axis=1) < reach_m)
-    return views >= MIN_CAMERAS
+    return np.array(
+        [
+            camera.sees(heads_m) & (np.linalg.norm(heads_m - camera.position_m, axis=1) < _reach_m(camera))
+            for camera in cameras
+        ]
+    )
 
 
-def extent_m(cameras: Sequence[Camera]) -> Floats:
+def _reach_m(camera: Camera) -> float:
+    focal_px = camera.matrix[0, 0] * 640 / max(camera.width, camera.height)
+    return float(focal_px * HEAD_SIZE_M / SMALLEST_HEAD_PX)
+
+
+def _extent_m(cameras: Sequence[Camera]) -> Floats:
     """Two opposite corners of what is probably the room."""
     places_m = np.array([camera.position_m[:2] for camera in cameras])
+    if len(cameras) == 1:
+        return np.asarray(places_m + np.array([[-LONE_REACH_M], [LONE_REACH_M]]))
     ahead_m = np.array([camera.rotation[2, :2] for camera in cameras]) * 0.8 * np.ptp(places_m, axis=0).max()
     points_m = np.vstack([places_m, places_m + ahead_m])
     return np.array([points_m.min(axis=0) - MARGIN_M, points_m.max(axis=0) + MARGIN_M])
 
 
-def grid_m(corners_m: Floats) -> Floats:
-    """(CELLS * CELLS, 2) points over the box that holds these, row by row."""
-    sides_m = np.linspace(corners_m.min(axis=0), corners_m.max(axis=0), CELLS).T
+def _grid_m(corners_m: Floats) -> Floats:
+    """Points (GRID_CELLS², 2) over the box that holds these corners, row by row."""
+    sides_m = np.linspace(corners_m.min(axis=0), corners_m.max(axis=0), GRID_CELLS).T
     return np.stack(np.meshgrid(*sides_m), axis=-1).reshape(-1, 2)
-
-
-def covered_outline_m(cameras: Sequence[Camera]) -> Floats:
-    """The corners (n, 2) of the largest covered patch. There are none if nothing is covered."""
-    points_m = grid_m(extent_m(cameras))
-    mask = covered(cameras, points_m).reshape(CELLS, CELLS).astype(np.uint8)
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
-        return np.empty((0, 2))
-    x, y = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.0, True).reshape(-1, 2).astype(int).T
-    return np.asarray(points_m[y * CELLS + x])

@@ -1,4 +1,4 @@
-"""What every way of calibrating ends with: a check, a file that keeps its forerunner, and a report."""
+"""What every way of calibrating ends with: a check, a file that keeps the old one beside it, and a report."""
 
 import itertools
 import json
@@ -25,6 +25,8 @@ SAME_PLACE_M = 0.2
 
 @dataclass(frozen=True)
 class Calibration:
+    """The cameras that a solver or an import has found, ready to be checked and saved."""
+
     cameras: Sequence[Camera]
     notes: Sequence[str]  # for each camera: its error, and what that rests on
     posed: bool = True  # otherwise, only the lenses are known
@@ -49,23 +51,29 @@ class Calibration:
         return replace(self, remark="The room's frame is NEW: place the targets and the outline again.")
 
     def save(self, path: Path) -> list[str]:
-        """Refuses one that the hub could not use. Returns the report's lines."""
+        """Write the file, unless the hub could not use it. Returns the report's lines."""
         check_writable(path)
         lines = list(map(self._line, self.cameras, self.notes))
         if not self.posed:
             return lines + self._save_lenses(path.with_name("lenses.json"))
         validate(CalibrationFile, {"cameras": list(map(describe, self.cameras))}, Path("the result"))
-        outline_m = covered_outline_m(self.cameras).astype(np.float32)
-        if len(outline_m) < 3 or (area_m2 := cv2.contourArea(outline_m)) < MIN_COVERED_M2:
-            raise InputError("no two cameras would see the same part of the room. Aim them at its middle.")
-        (x0, y0), (x1, y1) = outline_m.min(axis=0), outline_m.max(axis=0)
-        lines.append(
-            f"Two or more cameras cover {area_m2:.0f} m², within x {x0:.1f} to {x1:.1f} and y {y0:.1f} to "
-            f"{y1:.1f}."
-        )
+        lines.append(self._coverage_line())
         kept = _keep(path)
         write_cameras(path, self.cameras)
         return [*lines, f"Wrote {path}.{kept} {self.remark}".strip()]
+
+    def _coverage_line(self) -> str:
+        alone = len(self.cameras) == 1
+        outline_m = covered_outline_m(self.cameras, min_views=1 if alone else 2).astype(np.float32)
+        if len(outline_m) < 3 or (area_m2 := cv2.contourArea(outline_m)) < MIN_COVERED_M2:
+            raise InputError(
+                "the camera would see no seated head. Aim it at the middle of the room."
+                if alone
+                else "no two cameras would see the same part of the room. Aim them at its middle."
+            )
+        (x0, y0), (x1, y1) = outline_m.min(axis=0), outline_m.max(axis=0)
+        who = "The camera covers" if alone else "Two or more cameras cover"
+        return f"{who} {area_m2:.0f} m², within x {x0:.1f} to {x1:.1f} and y {y0:.1f} to {y1:.1f}."
 
     def _line(self, camera: Camera, note: str) -> str:
         edges = camera.rays(np.array([[0, camera.matrix[1, 2]], [camera.width - 1, camera.matrix[1, 2]]]))
@@ -76,7 +84,8 @@ class Calibration:
         return f"{camera.name}: {pose}{lens}; {note}"
 
     def _save_lenses(self, path: Path) -> list[str]:
-        entries = list(map(describe, self.cameras))
+        unposed = (replace(camera, translation_m=np.zeros(3)) for camera in self.cameras)
+        entries = list(map(describe, unposed))
         for entry in entries:
             validate(CameraEntry, entry, Path(f'camera "{entry["name"]}"'))
         lenses = [{key: entry[key] for key in entry if key not in ("R", "t", "delay_s")} for entry in entries]

@@ -28,7 +28,7 @@ SCALES = (0.85, 1.24)  # of the measured distance to the one that the head's siz
 
 
 class Tape(NamedTuple):
-    """The two measurements. The origin will be under camera `one`, with +x towards `other`."""
+    """The two tape measurements. The origin will be under camera `one`, with +x towards `other`."""
 
     height_m: float
     one: str
@@ -36,6 +36,7 @@ class Tape(NamedTuple):
     distance_m: float
 
     def check(self, names: Sequence[str]) -> None:
+        check_camera_count(len(names))
         if not HEIGHTS_M[0] <= self.height_m <= HEIGHTS_M[1]:
             raise InputError(f"a height of {self.height_m:g} m is nobody's. Give it in metres, such as 1.75.")
         if not DISTANCES_M[0] <= self.distance_m <= DISTANCES_M[1]:
@@ -44,10 +45,18 @@ class Tape(NamedTuple):
             raise InputError(f"the distance must be between two of the cameras: {', '.join(names)}.")
 
 
+def check_camera_count(count: int) -> None:
+    if count < 2:
+        raise InputError(
+            "a walk compares views, so it needs two or more cameras. Add more; or, for just one, use "
+            "`roomgaze calibrate board` with a picture of the board on the floor."
+        )
+
+
 def calibrate_walk(
     cameras: Sequence[Camera], sightings: Sequence[Floats], tape: Tape, lenses: Mapping[str, Camera]
 ) -> Calibration:
-    """`cameras` give names and sizes. `sightings` has, for each, rows of time, x, y and size."""
+    """Solve a walk. `cameras` give names and sizes; `sightings` has, for each, rows of time, x, y, size."""
     names = [camera.name for camera in cameras]
     tape.check(names)
     known = np.array([name in lenses for name in names])

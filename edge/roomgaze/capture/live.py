@@ -12,36 +12,25 @@ from pydantic import SecretStr
 
 from roomgaze.capture.backlog import Backlog
 from roomgaze.capture.decoder import READ_TIMEOUT_MS, check_shape, open_video
-from roomgaze.capture.demand import Demand
+from roomgaze.capture.pacing import FramePacer
 from roomgaze.capture.probe import diagnose
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
-from roomgaze.core.problems import Problem, ProblemCode
+from roomgaze.core.problems import Problem, camera_problem
 from roomgaze.geometry.camera import Camera, usual_camera
 
 RETRY_S = 1.0
 SLOW_RETRY_S = 60.0  # cameras lock an account after a few wrong passwords in a row
 MAX_BEHIND_S = 0.3  # leaves time for a slow tick within half a second
-HOPELESS_S = 10.0  # behind; a new connection empties the queue
+RECONNECT_BEHIND_S = 10.0  # a new connection empties the queue
 
-ADVICE: dict[ProblemCode, str] = {
-    "camera_no_answer": "no answer. Check its power and network, and the host and port in its url.",
-    "camera_login": "the login was refused. Check its username and password.",
-    "camera_no_stream": "it answers, but gives no picture. Check its url's path, and that the stream is on.",
-    "camera_slow": "the hub cannot decode it in time. Choose a smaller stream or a lower frame rate.",
-    "camera_black": "its picture is black. Light the room, uncover the lens or turn on its night mode.",
-    "camera_moved": "it has moved, so it is not used. Turn it back, or run: roomgaze calibrate refine",
-}
 
 log = logging.getLogger(__name__)
 
 
-def camera_problem(name: str, code: ProblemCode) -> Problem:
-    """It names the camera and never its address, any part of which may be a password."""
-    return Problem(code, f'camera "{name}": {ADVICE[code]}', name)
-
-
 class Stream:
+    """Reads one camera, reconnects whenever that fails, and says why it did."""
+
     def __init__(
         self,
         index: int,
@@ -50,12 +39,12 @@ class Stream:
         room_file: Path,
         camera: Camera | None,
         hardware: bool = False,
-        demand: Demand | None = None,
+        pacer: FramePacer | None = None,
     ) -> None:
         """Without a calibrated `camera`, any shape of picture will do."""
         self.name, self._index, self._camera = name, index, camera
         self._address, self._hardware = address, hardware
-        self._room_file, self._demand = room_file, demand or Demand()
+        self._room_file, self._pacer = room_file, pacer or FramePacer()
 
     def frames(self, stop: threading.Event) -> Generator[list[Frame] | Problem, None, None]:
         """Frames stamped on arrival, since a stream's own stamps and rate cannot be trusted."""
@@ -89,9 +78,9 @@ class Stream:
                 # A read that times out succeeds all the same, with an old picture that the decoder held back.
                 if not decoded or time.monotonic() - asked_s >= READ_TIMEOUT_MS / 1000:
                     break
-                if backlog.behind_s > HOPELESS_S:
+                if backlog.behind_s > RECONNECT_BEHIND_S:
                     return camera_problem(self.name, "camera_slow")
-                if not self._demand.wants_one_after(arrival_s):
+                if not self._pacer.wants_one_after(arrival_s):
                     continue
                 arrival_s = time.monotonic()
                 if backlog.behind_s <= MAX_BEHIND_S and (image := video.retrieve()[1]) is not None:

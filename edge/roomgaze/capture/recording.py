@@ -16,7 +16,7 @@ from roomgaze.core.arrays import Image
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.rate import TICK_HZ, Throttle
-from roomgaze.files.cameras import MAX_CAMERAS, MIN_CAMERAS, read_cameras
+from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
 from roomgaze.files.table import read_rows
 from roomgaze.geometry.camera import Camera, usual_camera
 
@@ -24,7 +24,7 @@ ARRIVALS = "arrivals.csv"
 
 
 class Recording:
-    """Videos that start at the same instant. They may differ in rate and in length."""
+    """Plays one video for each camera. They start at the same instant, and may differ in rate and length."""
 
     def __init__(self, folder: Path, cameras: Sequence[Camera] | None = None) -> None:
         if not folder.is_dir():
@@ -43,10 +43,9 @@ class Recording:
     def uncalibrated(cls, folder: Path) -> Self:
         """Each video is a camera, whatever `cameras.json` says."""
         paths = sorted(folder.glob("*.mp4"))
-        if not MIN_CAMERAS <= len(paths) <= MAX_CAMERAS:
+        if not 1 <= len(paths) <= MAX_CAMERAS:
             raise InputError(
-                f"{folder}: {len(paths)} .mp4 files. Give one each for {MIN_CAMERAS} to {MAX_CAMERAS} "
-                "cameras."
+                f"{folder}: {len(paths)} .mp4 files. Give one each for 1 to {MAX_CAMERAS} cameras."
             )
         return cls(folder, [usual_camera(path.stem, *_inspect(path).first.shape[1::-1]) for path in paths])
 

@@ -31,6 +31,10 @@ class Capture:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.join()
+
+    def join(self) -> None:
+        """Close, and wait up to `STOP_WAIT_S` for the threads to end."""
         self.close()
         deadline_s = time.monotonic() + STOP_WAIT_S
         for thread in self._threads:

@@ -136,7 +136,8 @@ def import_(
             f"Add the missing files, or choose with --only from: {','.join(posed)}"
         )
     cameras = [found[name].camera(_pair("--size", size) if size else None) for name in names]
-    if has_poses := len(names) > 1 and bool(posed):
+    # One camera has no distance to another that would show the units, so its pose needs them given.
+    if has_poses := bool(posed) and (len(names) > 1 or units is not None):
         cameras = in_room_frame(cameras, units, up, camera_height)
     _save(Calibration(cameras, ["imported, so its error is unknown"] * len(names), has_poses), out)
 

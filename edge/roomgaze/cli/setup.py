@@ -32,11 +32,12 @@ async def _serve(room_file: Path, settings: ConsoleSettings) -> None:
     from roomgaze.console.live import LiveRoutes
     from roomgaze.console.server import serving
     from roomgaze.console.setup import SetupRoutes
-    from roomgaze.console.workshop import Workshop
+    from roomgaze.hub.setup_session import SetupSession
 
-    stop, workshop, gate = signalled(signal.SIGTERM, signal.SIGINT), Workshop(RoomText(room_file)), Gate()
-    workshop.text.read()  # a broken file is named here, not in the page
-    routes = LiveRoutes(workshop.outlook).routes + SetupRoutes(workshop).routes
+    stop, text, gate = signalled(signal.SIGTERM, signal.SIGINT), RoomText(room_file), Gate()
+    text.read()  # a broken file is named here, not in the page
+    session = SetupSession(room_file)
+    routes = LiveRoutes(lambda: session.snapshot).routes + SetupRoutes(session, text).routes
     async with serving(settings, gate, routes, state_folder(room_file)) as address:
         print(f"Ctrl-C ends the set-up. Open this link, which works once: {gate.link(address)}", flush=True)
-        await workshop.run(stop)
+        await session.run(stop)

@@ -15,8 +15,8 @@ from roomgaze.config import RoomFile
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.core.rate import TICK_HZ
-from roomgaze.hub.assembly import build_pipeline
-from roomgaze.hub.sensing import Watch
+from roomgaze.hub.assembly import Installation
+from roomgaze.hub.sensing import SensingMonitor
 from roomgaze.messages import SCHEMA, JsonObject, rounded
 from roomgaze.perception.tracking import MAX_PEOPLE
 from roomgaze.perception.vision.models import Models
@@ -30,8 +30,8 @@ MIN_TICKS = 60
 CAMERA_COUNTS = (2, 4, 6, 8)
 
 
-class Laps:
-    """Call it with a stage's name as that stage ends."""
+class StageClock:
+    """Adds up the time of each stage. Call it with a stage's name as that stage ends."""
 
     def __init__(self) -> None:
         self.spent_s = defaultdict[str, float](float)
@@ -44,6 +44,8 @@ class Laps:
 
 @dataclass(frozen=True)
 class Timing:
+    """The time that each stage took in each tick of a replay."""
+
     cameras: int
     stages_ms: Floats  # (ticks, STAGES), by the clock on the wall
     people: Floats  # (ticks,)
@@ -58,13 +60,13 @@ class Timing:
         span_s: tuple[float, float] = (WARM_UP_S, np.inf),
     ) -> Self:
         """Replay up to the end of `span_s`, and time the ticks within it."""
-        laps, rows = Laps(), []
-        watch = Watch(build_pipeline(room, recording.cameras, models, laps), len(recording.cameras))
+        clock, rows = StageClock(), []
+        monitor = SensingMonitor(Installation.build(room, recording.cameras, models, clock))
         for _, time_s, frames in recording.ticks():
-            laps("decode")
-            people = len(watch.step(time_s, frames).people)
-            laps("attend")
-            rows.append([time_s, time.process_time(), people, *(laps.spent_s[name] for name in STAGES)])
+            clock("decode")
+            people = len(monitor.step(time_s, frames).people)
+            clock("attend")
+            rows.append([time_s, time.process_time(), people, *(clock.spent_s[name] for name in STAGES)])
             if time_s >= span_s[1]:
                 break
         table = np.array([row for row in rows if row[0] >= span_s[0]]).reshape(-1, 3 + len(STAGES))

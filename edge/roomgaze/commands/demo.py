@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import replace
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
@@ -19,15 +20,14 @@ from roomgaze.console.gate import Gate
 from roomgaze.console.live import LiveRoutes
 from roomgaze.console.server import serving
 from roomgaze.core.errors import InputError
-from roomgaze.files.state_store import Memory
-from roomgaze.hub.assembly import build_pipeline
+from roomgaze.files.state_store import StateStore
+from roomgaze.hub.assembly import Installation
 from roomgaze.hub.daemon import Daemon
 from roomgaze.hub.service import signalled
-from roomgaze.hub.snapshot import Outlook
 from roomgaze.mqtt.topics import OFFLINE, Topics
 
 LOOPBACK = "127.0.0.1"
-ECHO_S = 2.0  # for the daemon's last words to come back
+ECHO_S = 2.0  # for the daemon's last messages to come back
 ENVELOPE = ("schema", "room", "run", "seq", "time_s")  # the same in every event, or of no interest here
 
 log = logging.getLogger(__name__)
@@ -36,31 +36,34 @@ log = logging.getLogger(__name__)
 async def run_demo(named_broker: Mqtt | None, seconds: float | None) -> None:
     room = read_room(bundled.DEMO / "room.toml")
     recording = Recording(bundled.DEMO)
-    pipeline = build_pipeline(room, recording.cameras)
+    installation = Installation.build(room, recording.cameras)
     stop = signalled(signal.SIGTERM, signal.SIGINT)
     if seconds is not None:
         asyncio.get_running_loop().call_later(seconds, stop.set)
 
     if named_broker:
         log.info("broker %s:%d: connecting", named_broker.host, named_broker.port)
-    outlook, gate = Outlook(), Gate()
-    async with (
-        nullcontext(named_broker) if named_broker else embedded_broker() as broker,
-        serving(ConsoleSettings(port=0), gate, LiveRoutes(outlook).routes) as address,
-    ):
-        topics = Topics(broker, room, [camera.name for camera in recording.cameras])
-        print("Playing a rendered recording in a loop; Ctrl-C stops it. To listen from another terminal:")
-        print(f"  mosquitto_sub -h {broker.host} -p {broker.port} -v -t '{topics.root}/#'")
-        print(f"To watch it in a browser, open this link, which works once: {gate.link(address)}")
-        print("From the broker, leaving out the topics state, health and camera:", flush=True)
-        async with subscription(broker, topics, stop) as messages:
-            printer = asyncio.create_task(print_until_offline(messages, topics))
-            printer.add_done_callback(lambda _: stop.set())  # as when stdout is closed
-            await Daemon(room, broker, recording.cameras, pipeline, [recording.loop], Memory(), outlook).run(
-                stop
-            )
-            with suppress(TimeoutError):
-                await asyncio.wait_for(printer, ECHO_S)
+    async with nullcontext(named_broker) if named_broker else embedded_broker() as broker:
+        installation = replace(installation, room=room.model_copy(update={"mqtt": broker}))
+        daemon, gate = Daemon(installation, StateStore(), stand_ins=[recording.loop]), Gate()
+        topics = Topics(broker, room, installation.camera_names)
+        async with serving(
+            ConsoleSettings(port=0), gate, LiveRoutes(lambda: daemon.snapshot).routes
+        ) as address:
+            _print_directions(broker, topics, gate.link(address))
+            async with subscription(broker, topics, stop) as messages:
+                printer = asyncio.create_task(print_until_offline(messages, topics))
+                printer.add_done_callback(lambda _: stop.set())  # as when stdout is closed
+                await daemon.run(stop)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(printer, ECHO_S)
+
+
+def _print_directions(broker: Mqtt, topics: Topics, link: str) -> None:
+    print("Playing a rendered recording in a loop; Ctrl-C stops it. To listen from another terminal:")
+    print(f"  mosquitto_sub -h {broker.host} -p {broker.port} -v -t '{topics.root}/#'")
+    print(f"To watch it in a browser, open this link, which works once: {link}")
+    print("From the broker, leaving out the topics state, health and camera:", flush=True)
 
 
 @asynccontextmanager

@@ -5,57 +5,52 @@ import itertools
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
 from roomgaze.capture.recording import ARRIVALS, Recording
-from roomgaze.capture.threads import Capture
 from roomgaze.config import RoomFile
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.rate import TICK_HZ, Throttle
-from roomgaze.files.cameras import MIN_CAMERAS, write_cameras
-from roomgaze.files.state_store import Memory, state_folder
+from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera
-from roomgaze.hub.assembly import feeds_of
+from roomgaze.hub.cameras import PrivacyError, poll_cameras
 from roomgaze.mqtt.inbox import Inbox
 from roomgaze.mqtt.session import ANSWER_S, BrokerError, Session
 from roomgaze.mqtt.topics import ON, Topics
 
-PATIENCE_S = 20.0  # for every camera's first picture
-PRIVATE = "the room is in privacy mode. Turn that off first."
+FIRST_PICTURE_S = 20.0  # how long to wait for every camera
 
 
 def live_frames(
     room: RoomFile, cameras: Sequence[Camera], seconds: float
 ) -> Generator[list[Frame], None, None]:
     """The new frames of each tick, with times from the moment at which all cameras had answered."""
-    if len(room.cameras) < MIN_CAMERAS:
-        raise InputError(f"{room.path}: camera: too few. Add {MIN_CAMERAS} or more [[camera]] tables.")
-    with Capture(feeds_of(room, cameras)) as capture:
-        waiting, deadline_s = set(range(len(room.cameras))), time.monotonic() + PATIENCE_S
+    if not room.cameras:
+        raise InputError(f"{room.path}: camera: missing. Add a [[camera]] table for each.")
+    with closing(poll_cameras(room, cameras)) as ticks:
+        waiting, deadline_s = set(range(len(room.cameras))), time.monotonic() + FIRST_PICTURE_S
         while waiting:
-            if Memory(state_folder(room.path)).private:
-                raise InputError(PRIVATE)
-            waiting -= {frame.camera for frame in capture.take()}
-            if capture.problems or time.monotonic() > deadline_s:
-                silent = (
-                    f'camera "{room.cameras[min(waiting, default=0)].name}": no picture. Run: roomgaze check'
+            frames, problems = next(ticks)
+            waiting -= {frame.camera for frame in frames}
+            if problems:
+                raise InputError(problems[0].text)
+            if waiting and time.monotonic() > deadline_s:
+                raise InputError(
+                    f'camera "{room.cameras[min(waiting)].name}": no picture. Run: roomgaze check'
                 )
-                raise InputError(next((problem.text for problem in capture.problems), silent))
-            time.sleep(1 / TICK_HZ)
-        start_s = due_s = time.monotonic()
-        capture.take()
-        while (due_s := max(due_s + 1 / TICK_HZ, time.monotonic())) < start_s + seconds:
-            time.sleep(max(due_s - time.monotonic(), 0.0))
-            if Memory(state_folder(room.path)).private:
-                raise InputError(PRIVATE)
-            yield [Frame(each.camera, each.image, each.time_s - start_s) for each in capture.take()]
+        start_s = time.monotonic()
+        for frames, _ in ticks:
+            yield [replace(frame, time_s=max(frame.time_s - start_s, 0.0)) for frame in frames]
+            if time.monotonic() >= start_s + seconds:
+                return
 
 
 def record(room: RoomFile, folder: Path, seconds: float) -> None:
-    """If it is cut short, what has been saved until then is a whole recording."""
+    """Save a recording. If it is cut short, what has been saved until then can still be played."""
     calibrated = room.room.calibration and (room.path.parent / room.room.calibration).exists()
     cameras, names = room.calibrated_cameras() if calibrated else [], [each.name for each in room.cameras]
     if unfit := [name for name in names if Path(name).name != name]:
@@ -130,7 +125,7 @@ def _announcer(room: RoomFile) -> Iterator[Iterator[None]]:
                 raise InputError(f"{place}: the recording cannot be announced. Run: roomgaze check")
             else:
                 time.sleep(0.01)
-        raise InputError(PRIVATE)
+        raise PrivacyError
 
     with closing(session):
         yield steps()

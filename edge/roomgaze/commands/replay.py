@@ -10,12 +10,14 @@ from roomgaze.core.frame import Frame
 from roomgaze.core.rate import Throttle
 from roomgaze.core.state import RoomState, Sensing
 from roomgaze.files.tracks import Tracks
-from roomgaze.hub.assembly import build_pipeline
-from roomgaze.hub.sensing import Watch
+from roomgaze.hub.assembly import Installation
+from roomgaze.hub.sensing import SensingMonitor
 from roomgaze.perception.vision.models import Models
 
 
 class Step(NamedTuple):
+    """One tick of a replay."""
+
     frame: int  # the input's own index
     state: RoomState
     sensing: Sensing = "ok"
@@ -23,10 +25,10 @@ class Step(NamedTuple):
 
 
 def replay_recording(recording: Recording, room: RoomFile, models: Models | None = None) -> Iterator[Step]:
-    watch = Watch(build_pipeline(room, recording.cameras, models), len(recording.cameras))
+    monitor = SensingMonitor(Installation.build(room, recording.cameras, models))
     for frame, time_s, frames in recording.ticks():
-        state = watch.step(time_s, frames)
-        yield Step(frame, state, watch.sensing, frames)
+        state = monitor.step(time_s, frames)
+        yield Step(frame, state, monitor.sensing, frames)
 
 
 def replay_tracks(tracks: Tracks, room: RoomFile) -> Iterator[Step]:

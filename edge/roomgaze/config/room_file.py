@@ -14,7 +14,7 @@ from roomgaze.config.connections import CameraSource, ConsoleSettings, Mqtt
 from roomgaze.config.ids import check_ids
 from roomgaze.core.errors import InputError
 from roomgaze.core.section import Section
-from roomgaze.files.cameras import MAX_CAMERAS, MAX_DISTANCE_M, MIN_CAMERAS, read_cameras
+from roomgaze.files.cameras import MAX_CAMERAS, MAX_DISTANCE_M, read_cameras
 from roomgaze.files.validation import read_text, validate
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.floor import Floor
@@ -77,7 +77,7 @@ class Ignore(Section):
 
 
 class RoomFile(Section):
-    """Only `room.name` is required here. The daemon needs more: see `read_live_room`."""
+    """The whole room file. Only `room.name` is required here; the daemon needs more."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
@@ -110,9 +110,11 @@ class RoomFile(Section):
         return targets
 
     @classmethod
-    def bare(cls, name: str) -> Self:
+    def bare(cls, name: str, path: Path = Path("room.toml")) -> Self:
         """A room with no targets and the default settings."""
-        return cls(room=Room(name=name.strip() or "room", id="room"))
+        room = cls(room=Room(name=name.strip() or "room", id="room"))
+        room._path = path
+        return room
 
     @property
     def path(self) -> Path:
@@ -152,8 +154,6 @@ class RoomFile(Section):
                     f'{self._path}: camera "{source.name}": not in the calibration {calibration}. '
                     f"Use one of its names: {', '.join(known)}."
                 )
-        if 0 < len(self.cameras) < MIN_CAMERAS:
-            raise InputError(f"{self._path}: camera: one view gives no depth. Add a second [[camera]].")
         return [known[source.name] for source in self.cameras] or list(known.values())
 
 
@@ -171,17 +171,17 @@ def parse_room(text: str, path: Path) -> RoomFile:
     return room
 
 
-def read_live_room(path: Path) -> tuple[RoomFile, Mqtt]:
-    """A room file with all that the daemon needs, its password files read; and its broker."""
+def read_live_room(path: Path) -> RoomFile:
+    """A room file with all that the daemon needs, with its password files read."""
     room = read_room(path)
     if room.room.calibration is None:
         raise InputError(f'{path}: room: calibration: missing. Add calibration = "cameras.json" to [room].')
     if room.mqtt is None:
         raise InputError(f"{path}: mqtt: missing. Add an [mqtt] table with the broker's host.")
     if not room.cameras:
-        raise InputError(f"{path}: camera: missing. Add {MIN_CAMERAS} to {MAX_CAMERAS} [[camera]] tables.")
+        raise InputError(f"{path}: camera: missing. Add 1 to {MAX_CAMERAS} [[camera]] tables.")
     room = room.with_passwords()
     assert room.mqtt
     if room.mqtt.tls:
         room.mqtt.tls_context()  # a bad certificate file is a mistake in the set-up, not an outage
-    return room, room.mqtt
+    return room

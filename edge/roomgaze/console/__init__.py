@@ -1,20 +1,20 @@
 """The installer's web page."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from roomgaze.config import RoomFile
 from roomgaze.core.errors import InputError
 from roomgaze.files.state_store import state_folder
-from roomgaze.hub.snapshot import Outlook
+from roomgaze.hub.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def console_if_set_up(room: RoomFile, outlook: Outlook) -> AsyncIterator[None]:
-    """The daemon's console, which only shows. No fault of its own stops the sensing."""
+async def console_if_set_up(room: RoomFile, snapshot: Callable[[], Snapshot]) -> AsyncIterator[None]:
+    """Serve the read-only console, if it has a password. No fault of its own stops the sensing."""
     async with AsyncExitStack() as stack:
         try:
             if (password := room.console.with_password().password_text) is None:
@@ -26,7 +26,7 @@ async def console_if_set_up(room: RoomFile, outlook: Outlook) -> AsyncIterator[N
                 from roomgaze.console.server import serving
 
                 site = serving(
-                    room.console, Gate(password), LiveRoutes(outlook).routes, state_folder(room.path)
+                    room.console, Gate(password), LiveRoutes(snapshot).routes, state_folder(room.path)
                 )
                 log.info("console: %s", await stack.enter_async_context(site))
         except InputError as error:

@@ -21,11 +21,22 @@ ProblemCode: TypeAlias = Literal[
     "restart_needed",
 ]
 
+CAMERA_ADVICE: dict[ProblemCode, str] = {
+    "camera_no_answer": "no answer. Check its power and network, and the host and port in its url.",
+    "camera_login": "the login was refused. Check its username and password.",
+    "camera_no_stream": "it answers, but gives no picture. Check its url's path, and that the stream is on.",
+    "camera_slow": "the hub cannot decode it in time. Choose a smaller stream or a lower frame rate.",
+    "camera_black": "its picture is black. Light the room, uncover the lens or turn on its night mode.",
+    "camera_moved": "it has moved, so it is not used. Turn it back, or run: roomgaze calibrate refine",
+}
+
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Problem:
+    """A fault that lasts, with its code for `health` and its text for the log."""
+
     code: ProblemCode
     text: str  # the place, the cause and the cure
     camera: str | None = None
@@ -35,6 +46,11 @@ class Problem:
         return {"ROOMGAZE_PROBLEM": self.code} | ({"ROOMGAZE_CAMERA": self.camera} if self.camera else {})
 
 
+def camera_problem(name: str, code: ProblemCode) -> Problem:
+    """A camera's fault. It names the camera and never its address, any part of which may be a password."""
+    return Problem(code, f'camera "{name}": {CAMERA_ADVICE[code]}', name)
+
+
 class ProblemLog:
     """Logs a problem when it begins, and not again while it lasts."""
 
@@ -42,7 +58,7 @@ class ProblemLog:
         self.present: list[Problem] = []
 
     def forget(self, problem: Problem | None) -> None:
-        """So that it is logged again if it is still there."""
+        """Have this problem logged again if it is still there at the next update."""
         self.present = [each for each in self.present if each != problem]
 
     def update(self, problems: Iterable[Problem]) -> None:

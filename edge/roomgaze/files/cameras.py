@@ -15,7 +15,6 @@ from roomgaze.files.durable import replace_text
 from roomgaze.files.validation import read_text, validate
 from roomgaze.geometry.camera import Camera
 
-MIN_CAMERAS = 2  # one view gives no depth
 MAX_CAMERAS = 8
 MAX_SIDE_PX = 4096
 MAX_DISTANCE_M = 100.0  # from the origin; a room in centimetres or millimetres is beyond it
@@ -30,6 +29,8 @@ Side: TypeAlias = Annotated[int, Field(ge=16, le=MAX_SIDE_PX)]
 
 
 class CameraEntry(Section):
+    """One camera's intrinsics and extrinsics, as the file spells them."""
+
     name: str = Field(min_length=1)
     width: Side
     height: Side
@@ -97,19 +98,22 @@ class CameraEntry(Section):
 
 
 class CalibrationFile(Section):
+    """The whole of `cameras.json`."""
+
     version: Literal[1] = Field(1, alias="schema")
     cameras: tuple[CameraEntry, ...]
 
     @field_validator("cameras")
     @classmethod
     def _make_a_rig(cls, entries: tuple[CameraEntry, ...]) -> tuple[CameraEntry, ...]:
-        if not MIN_CAMERAS <= len(entries) <= MAX_CAMERAS:
-            raise ValueError(f"found {len(entries)}. Give {MIN_CAMERAS} to {MAX_CAMERAS} cameras")
+        if not 1 <= len(entries) <= MAX_CAMERAS:
+            raise ValueError(f"found {len(entries)}. Give 1 to {MAX_CAMERAS} cameras")
         pairs = list(combinations([entry.camera() for entry in entries], 2))
         for one, other in pairs:
             if one.name == other.name:
                 raise ValueError(f'two are named "{one.name}". Rename one')
-        if max(np.linalg.norm(one.position_m - other.position_m) for one, other in pairs) < MIN_BASELINE_M:
+        baselines_m = [np.linalg.norm(one.position_m - other.position_m) for one, other in pairs]
+        if baselines_m and max(baselines_m) < MIN_BASELINE_M:
             raise ValueError("all are in the same place. Give each its own R and t, with t in metres")
         return entries
 
@@ -132,7 +136,7 @@ def write_cameras(path: Path, cameras: Sequence[Camera]) -> None:
 
 
 def describe(camera: Camera) -> dict[str, object]:
-    """Its entry in the file."""
+    """A camera's entry in the file."""
     return {
         "name": camera.name,
         "width": camera.width,

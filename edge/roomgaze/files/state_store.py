@@ -16,12 +16,14 @@ SERVICE_ROOM, SERVICE_STATE = Path("/etc/roomgaze/room.toml"), Path("/var/lib/ro
 
 
 class Notes(BaseModel):
+    """What a run of the daemon leaves for the next."""
+
     announced: list[str] = []  # the retained topics that the broker may hold
     proven: list[str] = []  # the cameras with which the hub has worked
 
 
 def state_folder(room_file: Path) -> Path:
-    """It does not depend on the room's name, so that renaming a room cannot lift its privacy."""
+    """Where this room keeps its state. The room's name has no part in it, so renaming lifts no privacy."""
     if given := os.environ.get("STATE_DIRECTORY"):
         return Path(given.split(":")[0])
     if room_file.resolve() == SERVICE_ROOM:  # so that its privacy holds for an installer's commands too
@@ -31,17 +33,26 @@ def state_folder(room_file: Path) -> Path:
     return home / "roomgaze" / f"{room_file.stem}-{digest}"
 
 
-class Memory:
-    """Change `private` or `notes`, then `save`. With no folder, it lasts as long as the process."""
+def stored_privacy(folder: Path) -> bool:
+    """Whether the hub with this state folder is in privacy mode."""
+    with suppress(OSError):
+        return (folder / PRIVACY).exists()
+    return False
+
+
+class StateStore:
+    """Keeps privacy mode and the notes in the state folder; with no folder, only in memory.
+
+    Change `private` or `notes`, then `save`.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self.problem: Problem | None = None
-        self.private = False
+        self.private = folder is not None and stored_privacy(folder)
         self.notes = Notes()
         if folder:
             with suppress(OSError, ValidationError):
-                self.private = (folder / PRIVACY).exists()
                 self.notes = Notes.model_validate_json((folder / NOTES).read_bytes())
         self._saved_notes = self.notes.model_copy()
 

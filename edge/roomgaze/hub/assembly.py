@@ -1,48 +1,58 @@
-"""From a room file to its streams and its pipeline."""
+"""From a room file to the parts that the daemon, `replay` and `bench` run."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 from roomgaze.attention import Attention
-from roomgaze.capture.demand import Demand
-from roomgaze.capture.live import Stream
-from roomgaze.capture.threads import Feed
-from roomgaze.config import RoomFile
+from roomgaze.config import RoomFile, read_live_room, read_room
 from roomgaze.core.arrays import Floats
+from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera
 from roomgaze.perception import Lap, Perception, ignore
 from roomgaze.perception.vision.models import Models
 from roomgaze.pipeline import Pipeline
 
 
+@dataclass(frozen=True)
+class Installation:
+    """A room file, its calibrated cameras, and its pipeline. With no pipeline, the room is unconfigured."""
+
+    room: RoomFile
+    cameras: Sequence[Camera] = ()  # in the room file's order; none until they are calibrated
+    pipeline: Pipeline | None = None
+
+    @classmethod
+    def build(
+        cls, room: RoomFile, cameras: Sequence[Camera], models: Models | None = None, lap: Lap = ignore
+    ) -> Self:
+        """Build the pipeline, with the room's own models unless others are given."""
+        perception = Perception(
+            cameras, models or room.load_models(), room.floor, screens_of(room), room.fusion, lap=lap
+        )
+        return cls(room, cameras, Pipeline(perception, Attention(room.targets, room.attention)))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Load a room file that is complete. Raises InputError, which names what it lacks."""
+        room = read_live_room(path)
+        return cls.build(room, room.calibrated_cameras())
+
+    @classmethod
+    def load_unconfigured(cls, path: Path) -> Self:
+        """Load as much of a room file as can be read, with no pipeline."""
+        room, cameras = RoomFile.bare("Room", path), []
+        with suppress(InputError):
+            room = read_room(path).with_passwords()
+            cameras = room.calibrated_cameras() if room.cameras else []
+        return cls(room, cameras)
+
+    @property
+    def camera_names(self) -> list[str]:
+        return [camera.name for camera in self.cameras] or [source.name for source in self.room.cameras]
+
+
 def screens_of(room: RoomFile) -> list[Floats]:
     return [target.corners_m for target in room.targets if target.shape == "screen"]
-
-
-def streams_of(room: RoomFile, cameras: Sequence[Camera], demand: Demand | None = None) -> list[Stream]:
-    """`cameras` are the calibrated ones in the room file's order, or none."""
-    return [
-        Stream(
-            index,
-            source.name,
-            source.address,
-            room.path,
-            cameras[index] if cameras else None,
-            source.hardware_decoding,
-            demand,
-        )
-        for index, source in enumerate(room.cameras)
-    ]
-
-
-def feeds_of(room: RoomFile, cameras: Sequence[Camera], demand: Demand | None = None) -> list[Feed]:
-    return [stream.frames for stream in streams_of(room, cameras, demand)]
-
-
-def build_pipeline(
-    room: RoomFile, cameras: Sequence[Camera], models: Models | None = None, lap: Lap = ignore
-) -> Pipeline:
-    """Loads the room's models, unless others are given."""
-    perception = Perception(
-        cameras, models or room.load_models(), room.floor, screens_of(room), room.fusion, lap=lap
-    )
-    return Pipeline(perception, Attention(room.targets, room.attention))

@@ -2,48 +2,48 @@
 
 import queue
 import secrets
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from roomgaze.calibration.coverage import covered, extent_m, grid_m
-from roomgaze.capture.live import Stream, camera_problem
+from roomgaze.calibration.coverage import Coverage
+from roomgaze.capture.status import is_black
 from roomgaze.config import RoomFile, read_room
 from roomgaze.core.errors import InputError
-from roomgaze.core.problems import Problem
-from roomgaze.files.state_store import Memory, state_folder
+from roomgaze.core.problems import camera_problem
 from roomgaze.geometry.camera import Camera
-from roomgaze.hub.assembly import streams_of
-from roomgaze.hub.sensing import is_black
+from roomgaze.hub.cameras import PrivacyError, poll_cameras
 from roomgaze.mqtt.session import ANSWER_S, BrokerError, Session
 from roomgaze.mqtt.topics import Topics
 from roomgaze.perception.vision.tflite import runtime
 
-WATCH_S = 3.0
+SAMPLE_S = 3.0  # of each camera's stream
+POLL_HZ = 120.0  # faster than any camera, so that no frame goes uncounted
 MIN_RATE_HZ = 4.0  # the hub is tested down to 5
 
 
 class Finding(NamedTuple):
+    """The outcome of one check."""
+
     check: Literal["file", "models", "calibration", "camera", "broker"]
     ok: bool
     message: str  # on a failure: the place, the cause and the cure
 
 
 def check_room(path: Path) -> Iterator[Finding]:
-    """It goes on past a missing calibration or broker, since that is when it is needed most."""
+    """Run every check. It goes on past a missing calibration or broker, when it is needed most."""
     try:
         room = read_room(path).with_passwords()
         room.console.with_password()
     except InputError as error:
         yield Finding("file", False, str(error))
         return
-    yield Finding("file", True, f"{path}: {len(room.cameras)} cameras and {len(room.targets)} targets")
+    listed = "1 camera" if len(room.cameras) == 1 else f"{len(room.cameras)} cameras"
+    yield Finding("file", True, f"{path}: {listed} and {len(room.targets)} targets")
     yield _models(room)
     try:
         cameras = room.calibrated_cameras()
@@ -55,13 +55,8 @@ def check_room(path: Path) -> Iterator[Finding]:
         yield _coverage(room, cameras) if cameras else missing
     if not room.cameras:
         yield Finding("camera", False, f"{path}: camera: missing. Add a [[camera]] table for each.")
-    elif Memory(state_folder(path)).private:
-        yield Finding(
-            "camera", False, "cameras: not opened, since privacy mode is on. Turn it off to test them."
-        )
     else:
-        with ThreadPoolExecutor(len(room.cameras)) as pool:  # all at once, as the hub will have to
-            yield from pool.map(_camera, streams_of(room, cameras))
+        yield from _cameras(room, cameras)
     yield check_broker(room)
 
 
@@ -74,39 +69,48 @@ def _models(room: RoomFile) -> Finding:
 
 
 def _coverage(room: RoomFile, cameras: Sequence[Camera]) -> Finding:
-    """Of the outline; without one, of the floor round the cameras."""
-    floor_m = grid_m(np.array(room.room.outline_m) if room.room.outline_m else extent_m(cameras))
-    seen = covered(cameras, floor_m[room.floor.contains(floor_m)])
-    if not seen.any():
+    coverage, everyone = Coverage(cameras, room.floor), range(len(cameras))
+    whole = "the outline" if room.room.outline_m else "the floor in view"
+    found = f"calibration: {coverage.share(everyone):.0%} of {whole} is seen"
+    if not coverage.suffices(everyone):
         cure = "Check that outline_m is in the calibration's frame, and that the cameras face the room."
-        return Finding("calibration", False, f"calibration: no two cameras see the same floor. {cure}")
-    share = f"{seen.mean():.0%} of the outline" if room.room.outline_m else "a common part of the room"
-    return Finding("calibration", True, f"calibration: two or more cameras see {share}")
+        return Finding("calibration", False, f"{found}, so the hub would be blind. {cure}")
+    twice = f"{coverage.share(everyone, min_views=2):.0%} by two or more cameras"
+    return Finding("calibration", True, f"{found}, and {twice}" if len(cameras) > 1 else found)
 
 
-def _camera(stream: Stream) -> Finding:
-    arrivals_s, lit = [], False
-    with closing(stream.frames(threading.Event())) as feed:
-        for news in feed:
-            if isinstance(news, Problem):
-                return Finding("camera", False, news.text)
-            (frame,) = news
-            arrivals_s.append(frame.time_s)
-            lit = lit or not is_black(frame.image)
-            if frame.time_s - arrivals_s[0] >= WATCH_S:
-                break
+def _cameras(room: RoomFile, cameras: Sequence[Camera]) -> list[Finding]:
+    try:
+        with ThreadPoolExecutor(len(room.cameras)) as pool:  # all at once, as the hub will have to
+            return list(pool.map(partial(_camera, room, cameras), range(len(room.cameras))))
+    except PrivacyError:
+        closed = "cameras: not opened, since privacy mode is on. Turn it off to test them."
+        return [Finding("camera", False, closed)]
+
+
+def _camera(room: RoomFile, cameras: Sequence[Camera], index: int) -> Finding:
+    name, lit = room.cameras[index].name, False
+    arrivals_s: list[float] = []
+    with closing(poll_cameras(room, cameras, POLL_HZ, only=index)) as polls:
+        while not arrivals_s or arrivals_s[-1] - arrivals_s[0] < SAMPLE_S:
+            frames, problems = next(polls)
+            if problems:
+                return Finding("camera", False, problems[0].text)
+            for frame in frames:
+                arrivals_s.append(frame.time_s)
+                lit = lit or not is_black(frame.image)
     if not lit:
-        return Finding("camera", False, camera_problem(stream.name, "camera_black").text)
+        return Finding("camera", False, camera_problem(name, "camera_black").text)
     rate_hz = (len(arrivals_s) - 1) / (arrivals_s[-1] - arrivals_s[0])
     height, width = frame.image.shape[:2]
-    found = f'camera "{stream.name}": {width}x{height} at {rate_hz:.0f} fps'
+    found = f'camera "{name}": {width}x{height} at {rate_hz:.0f} fps'
     if rate_hz < MIN_RATE_HZ:
         return Finding("camera", False, f"{found}, too few to follow a head. Set it to 15 fps.")
     return Finding("camera", True, found)
 
 
 def check_broker(room: RoomFile) -> Finding:
-    """A broker drops a forbidden message in silence, so this waits for empty ones to come back."""
+    """Log in, and wait for empty messages to come back: a broker drops forbidden ones in silence."""
     if (settings := room.mqtt) is None:
         return Finding(
             "broker", False, f"{room.path}: mqtt: missing. Add an [mqtt] table with the broker's host."

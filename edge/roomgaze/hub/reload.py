@@ -10,7 +10,7 @@ from roomgaze.geometry.camera import Camera
 
 def reread(running: RoomFile, cameras: Sequence[Camera]) -> tuple[RoomFile, Problem | None]:
     """The room with those changes that apply at once, and a note of any others. Raises InputError."""
-    new, _ = read_live_room(running.path)
+    new = read_live_room(running.path)
     pairs = {
         "the room's id": (topic_id(running.room), topic_id(new.room)),
         "the calibration": (list(map(describe, cameras)), list(map(describe, new.calibrated_cameras()))),
@@ -22,9 +22,14 @@ def reread(running: RoomFile, cameras: Sequence[Camera]) -> tuple[RoomFile, Prob
         "[fusion]": (running.fusion, new.fusion),
     }
     waiting = ", ".join(name for name, (old, changed) in pairs.items() if old != changed)
+    note = Problem("restart_needed", f"{running.path}: {waiting}: changed. Restart the hub to apply that.")
+    return with_live_changes(running, new), note if waiting else None
+
+
+def with_live_changes(running: RoomFile, new: RoomFile) -> RoomFile:
+    """The running room, with those settings of the new one that need no restart."""
     room = running.room.model_copy(
         update={"name": new.room.name, "id": topic_id(running.room), "outline_m": new.room.outline_m}
     )
     live = {"room": room, "targets": new.targets, "ignored": new.ignored, "attention": new.attention}
-    note = Problem("restart_needed", f"{running.path}: {waiting}: changed. Restart the hub to apply that.")
-    return running.model_copy(update=live), note if waiting else None
+    return running.model_copy(update=live)

@@ -29,7 +29,8 @@ class EventFields(WireModel):
     def of(cls, event: Event, epoch_s: float = 0.0) -> Self:
         """`epoch_s` is the reader's time at zero on the pipeline's clock."""
         duration_s = None if event.duration_s is None else rounded(event.duration_s, 3)
-        return cls(**vars(event) | {"time_s": round(event.time_s + epoch_s, 3), "duration_s": duration_s})
+        times = {"time_s": round(event.time_s + epoch_s, 3), "duration_s": duration_s}
+        return cls.model_validate(vars(event) | times)
 
     @model_serializer(mode="wrap")
     def _without_absent_keys(self, serialize: SerializerFunctionWrapHandler) -> JsonObject:

@@ -11,7 +11,7 @@ from paho.mqtt.client import MQTTMessage
 from roomgaze.mqtt.topics import OFF, ON, ONLINE, Topics
 
 LIFT_S = 1.0  # from OFF to the end of privacy, so that a flood of ON and OFF leaves it on
-TWIN_S = 15.0  # another hub is there while its `health` is no older
+OTHER_HUB_S = 15.0  # another hub is there while its `health` is no older
 RECORDER_S = 6.0  # likewise a recorder; longer than the time between two of `health`
 COMPLAINT_S = 600.0  # between log lines about commands
 LONGEST_WORD = 16
@@ -34,13 +34,13 @@ class Inbox:
         self._topics = topics
         self._run = run
         self._private_until_s = math.inf if private else -math.inf
-        self._twin_s = self._recorder_s = self._complained_s = -math.inf
+        self._other_hub_s = self._recorder_s = self._complained_s = -math.inf
 
     def is_private(self, time_s: float) -> bool:
         return time_s < self._private_until_s
 
-    def hears_twin(self, time_s: float) -> bool:
-        return time_s - self._twin_s < TWIN_S
+    def hears_other_hub(self, time_s: float) -> bool:
+        return time_s - self._other_hub_s < OTHER_HUB_S
 
     def hears_recorder(self, time_s: float) -> bool:
         return time_s - self._recorder_s < RECORDER_S
@@ -63,7 +63,7 @@ class Inbox:
         elif message.topic == topics.health:
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 if json.loads(payload)["run"] != self._run:
-                    self._twin_s = time.monotonic()
+                    self._other_hub_s = time.monotonic()
 
     def _obey(self, word: str | None) -> None:
         time_s = time.monotonic()

@@ -9,7 +9,7 @@ from typing import Self
 from roomgaze.config import Mqtt, RoomFile
 from roomgaze.core.rate import Throttle
 from roomgaze.core.state import Event, RoomState, Sensing
-from roomgaze.files.state_store import Memory
+from roomgaze.files.state_store import StateStore
 from roomgaze.messages import (
     SCHEMA,
     EventFields,
@@ -26,27 +26,29 @@ from roomgaze.mqtt.outbox import Outbox
 from roomgaze.mqtt.session import Session
 from roomgaze.mqtt.topics import OFF, OFFLINE, ON, ONLINE, Topics
 
-FAREWELL_S = 3.0
+SHUTDOWN_S = 3.0
 RESEND_HZ = 0.5  # however often it is asked for
 CLEARED = ""  # as a retained payload
+NOT_CONNECTED = "not connected yet."
 
 
 class Publisher:
-    """Takes times on the monotonic clock, and publishes them as Unix time. No call waits for the broker.
+    """Publishes a room's states, events and health. No call waits for the broker.
 
-    It sends only while the broker has confirmed all so far, so nothing ages in a dead connection.
+    It takes times on the monotonic clock, and publishes them as Unix time. It sends only while the broker
+    has confirmed all so far, so nothing ages in a dead connection.
     """
 
-    def __init__(self, room: RoomFile, settings: Mqtt, cameras: Sequence[str], memory: Memory) -> None:
-        self._settings, self._cameras, self._memory = settings, cameras, memory
+    def __init__(self, room: RoomFile, settings: Mqtt, cameras: Sequence[str], store: StateStore) -> None:
+        self._settings, self._cameras, self._store = settings, cameras, store
         self._run = secrets.token_hex(4)
         self.set_room(room)
-        self.inbox = Inbox(self._topics, self._run, memory.private)
+        self.inbox = Inbox(self._topics, self._run, store.private)
         self._outbox = Outbox()
         self._connection = Connection(f"broker {settings.host}:{settings.port}", self._open_session)
         self._first_subscriptions = [self._topics.privacy]
         self._session: Session | None = None
-        self._told: dict[str, str] = {}  # the retained values that this session has published
+        self._published: dict[str, str] = {}  # the retained values that this session has published
         self._health: dict[str, str] = {}
         self._state_throttle = Throttle(settings.state_rate_hz) if settings.state_rate_hz else None
         self._resend_throttle = Throttle(RESEND_HZ)
@@ -57,16 +59,16 @@ class Publisher:
 
     async def __aexit__(self, *_: object) -> None:
         """A clean disconnect cancels the will, so say `offline` first, behind the last events."""
-        deadline_s = time.monotonic() + FAREWELL_S
+        deadline_s = time.monotonic() + SHUTDOWN_S
         if session := self._present_session():
             self._deliver(session, time.monotonic(), {self._topics.status: OFFLINE})
             while not (session.idle or session.ended.is_set() or time.monotonic() > deadline_s):  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
-        await asyncio.to_thread(self._connection.stop, FAREWELL_S)
+        await asyncio.to_thread(self._connection.stop, SHUTDOWN_S)
 
     @property
     def broker_problem(self) -> str | None:
-        return None if self._connection.session else self._connection.problem or "not connected yet."
+        return None if self._connection.session else self._connection.problem or NOT_CONNECTED
 
     def set_room(self, room: RoomFile) -> None:
         """Announce this room, and clear whatever else was announced, in this run or an earlier one."""
@@ -74,7 +76,7 @@ class Publisher:
         self._topics = Topics(self._settings, room, self._cameras)
         self._configs = discovery(room, self._topics) if self._settings.discovery else {}
         self._wanted = {*self._configs, *self._topics.retained}
-        self._obsolete = sorted(set(self._memory.notes.announced) - self._wanted)
+        self._obsolete = sorted(set(self._store.notes.announced) - self._wanted)
         self._note_announced()
 
     def publish(self, state: RoomState, sensing: Sensing, cameras_online: Sequence[bool]) -> None:
@@ -82,21 +84,21 @@ class Publisher:
         session = self._present_session()
         if session is None or not session.idle:
             return
-        if self._obsolete and all(self._told.get(topic) == CLEARED for topic in self._obsolete):
+        if self._obsolete and all(self._published.get(topic) == CLEARED for topic in self._obsolete):
             self._obsolete = []
             self._note_announced()
         if self.inbox.resend_wanted and self._resend_throttle.admits(state.time_s):
-            self.inbox.resend_wanted, self._told = False, {}
+            self.inbox.resend_wanted, self._published = False, {}
         self._deliver(session, state.time_s, self._retained(state, sensing, cameras_online))
         if self._state_throttle and self._state_throttle.admits(state.time_s):
             session.send(self._topics.state, encode(StateMessage.of(self._room, state, sensing, _epoch_s())))
 
     def publish_events(self, events: Sequence[Event]) -> None:
-        """They go out with the next state, or at the end."""
+        """Queue events, to go out with the next state or at shutdown."""
         self._outbox.add(time.monotonic(), events)
 
     def publish_health(self, report: HealthReport) -> None:
-        """It goes out with the next state."""
+        """Queue a report, to go out with the next state."""
         message = HealthMessage(
             schema=SCHEMA,
             room=self._room,
@@ -124,17 +126,17 @@ class Publisher:
             message = EventMessage.enveloping(fields, self._room, self._run, queued.seq, late)
             session.publish(self._topics.event, encode(message))
         for topic, payload in retained.items():
-            if self._told.get(topic) != payload:
+            if self._published.get(topic) != payload:
                 session.publish(topic, payload, retain=True)
-        self._told = dict(retained)
+        self._published = dict(retained)
 
     def _present_session(self) -> Session | None:
-        """Also settles what became of the events that the last one was given."""
+        """The open session, if any. Events that an earlier one left unconfirmed are queued again."""
         if self._session and self._session.idle:
             self._outbox.confirm()
         if (session := self._connection.session) is not self._session:
             self._outbox.put_back()
-            self._session, self._told = session, {}
+            self._session, self._published = session, {}
         return session
 
     def _open_session(self) -> Session:
@@ -147,10 +149,10 @@ class Publisher:
         return session
 
     def _note_announced(self) -> None:
-        self._memory.notes.announced = sorted({*self._wanted, *self._obsolete})
-        self._memory.save()
+        self._store.notes.announced = sorted({*self._wanted, *self._obsolete})
+        self._store.save()
 
 
 def _epoch_s() -> float:
-    """Read anew each time: a hub with no battery boots with a wrong clock, which is set later."""
+    """Unix time at zero on the monotonic clock. Never cached: a hub with no battery sets its clock late."""
     return time.time() - time.monotonic()

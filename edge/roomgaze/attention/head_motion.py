@@ -26,7 +26,7 @@ NEW_PLACE_M = 0.6  # one step
 PACE_S = 0.5  # smooths the walking speed
 
 
-class Motion:
+class HeadMotion:
     """Arrays over people. Angles have yaw and pitch on their first axis."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ TALKING_M = 0.8  # anyone nearer than this counts as this near
 WALKING_GAIN_S_M = 20.0  # walkers mostly look where they are going
 
 
-class Interest:
+class FocusPrior:
     """The mixture's weights. Arrays are (people, foci): nothing, the targets, then the people."""
 
     def __init__(self, targets: Sequence[Target]) -> None:

@@ -1,0 +1,96 @@
+"""The one place that opens a room's cameras. Privacy mode guards it."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from typing import Self
+
+from roomgaze.capture.live import Stream
+from roomgaze.capture.pacing import FramePacer
+from roomgaze.capture.threads import Capture, Feed
+from roomgaze.config import RoomFile
+from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
+from roomgaze.core.problems import Problem
+from roomgaze.core.rate import TICK_HZ
+from roomgaze.files.state_store import state_folder, stored_privacy
+from roomgaze.geometry.camera import Camera
+
+
+class PrivacyError(InputError):
+    """A command needs the cameras, but the room is in privacy mode."""
+
+    def __init__(self) -> None:
+        super().__init__("the room is in privacy mode. Turn that off first.")
+
+
+class LiveCameras:
+    """A room's streams, which are open only while `is_private` says no."""
+
+    def __init__(
+        self,
+        room: RoomFile,
+        calibrated: Sequence[Camera],
+        is_private: Callable[[], bool],
+        *,
+        only: int | None = None,
+        stand_ins: Sequence[Feed] = (),
+    ) -> None:
+        """Open nothing yet. Pictures must have the shapes of the `calibrated` cameras, if any are given.
+
+        `only` is the index of the one camera to open. `stand_ins` replace the streams, as in the demo.
+        """
+        self.pacer = FramePacer()
+        self.private = False  # as of the last `take`
+        self._is_private = is_private
+        streams = [
+            Stream(
+                index,
+                source.name,
+                source.address,
+                room.path,
+                calibrated[index] if calibrated else None,
+                source.hardware_decoding,
+                self.pacer,
+            )
+            for index, source in enumerate(room.cameras)
+            if only in (None, index)
+        ]
+        self._capture = Capture(stand_ins or [stream.frames for stream in streams])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Hang up, and wait a little for the streams' threads."""
+        self._capture.join()
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._capture.problems
+
+    def take(self) -> list[Frame]:
+        """The frames that are new since the last call. In privacy mode it hangs up, and gives none."""
+        self.private = self._is_private()
+        if self.private:
+            self._capture.close()
+            return []
+        return self._capture.take()
+
+
+def poll_cameras(
+    room: RoomFile, calibrated: Sequence[Camera], rate_hz: float = TICK_HZ, only: int | None = None
+) -> Generator[tuple[list[Frame], list[Problem]], None, None]:
+    """New frames and present problems, for a command beside the hub. Privacy mode raises PrivacyError."""
+    folder = state_folder(room.path)
+    with LiveCameras(room, calibrated, lambda: stored_privacy(folder), only=only) as cameras:
+        due_s = time.monotonic()
+        while True:
+            frames = cameras.take()
+            if cameras.private:
+                raise PrivacyError
+            yield frames, cameras.problems
+            due_s = max(due_s + 1 / rate_hz, time.monotonic())
+            time.sleep(max(due_s - time.monotonic(), 0.0))

@@ -1,0 +1,82 @@
+"""The one daemon under `roomgaze setup`, as its room file grows."""
+
+import asyncio
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from rigs import corner_cameras
+from roomgaze.files.cameras import write_cameras
+from roomgaze.hub.setup_session import SetupSession
+from running import write_room
+from servers import PASSWORD, wait_for
+from webcam import Webcam
+
+pytestmark = pytest.mark.usefixtures("brisk")
+
+
+@contextmanager
+def running(path):
+    """A session on a thread of its own. Its daemon polls the commands, so any thread may send them."""
+    session, stop = SetupSession(path), asyncio.Event()
+    thread = threading.Thread(target=asyncio.run, args=[session.run(stop)], daemon=True)
+    thread.start()
+    try:
+        yield session
+    finally:
+        stop.set()
+        thread.join(30)
+    assert not thread.is_alive()
+
+
+@pytest.fixture
+def webcam():
+    with Webcam(PASSWORD) as camera:
+        yield camera
+
+
+@pytest.fixture
+def uncalibrated(tmp_path, broker, webcam):
+    return write_room(tmp_path, tmp_path / "cameras.json", broker.port, {"cam1": webcam.url})
+
+
+def test_a_room_with_one_camera_is_unconfigured_until_it_is_calibrated(uncalibrated, subscriber):
+    with running(uncalibrated) as session:
+        wait_for(lambda: session.snapshot.frames)
+        subscriber.wait_until("camera/cam1/status", "online")
+        assert "cameras.json: cannot be read" in session.lacking
+        assert subscriber.heard("people") == []
+        write_cameras(uncalibrated.with_name("cameras.json"), corner_cameras(1))
+        session.restart()
+        subscriber.wait_until("people", "0")
+        assert session.lacking is None
+    assert subscriber.heard("sensing") == ["unconfigured", "starting", "ok"]
+
+
+def test_privacy_closes_the_cameras_of_an_unconfigured_room_too(uncalibrated, subscriber, webcam):
+    with running(uncalibrated) as session:
+        subscriber.wait_until("camera/cam1/status", "online")
+        subscriber.say("privacy/set", "ON")
+        subscriber.wait_until("sensing", "privacy")
+        wait_for(lambda: webcam.viewers == 0)
+        assert session.snapshot.frames == {}
+        subscriber.say("privacy/set", "OFF")
+        subscriber.wait_until("sensing", "unconfigured")
+        wait_for(lambda: session.snapshot.frames)
+
+
+def test_stored_privacy_holds_in_a_room_with_no_broker_yet(tmp_path, webcam, state_folder):
+    (state_folder / "privacy").touch()
+    path = tmp_path / "room.toml"
+    path.write_text(f'[room]\nname = "Den"\n[[camera]]\nname = "cam1"\nurl = "{webcam.url}"\n')
+    with running(path) as session:
+        wait_for(lambda: session.snapshot.sensing == "privacy" and session.snapshot.health.fps)
+    assert (webcam.requests, (state_folder / "privacy").exists()) == (0, True)
+
+
+def test_a_camera_of_another_shape_leaves_the_room_unconfigured_and_shows_its_picture(uncalibrated):
+    write_cameras(uncalibrated.with_name("cameras.json"), [corner_cameras(1)[0].resized(320, 180)])
+    with running(uncalibrated) as session:
+        wait_for(lambda: session.snapshot.sensing == "unconfigured" and session.snapshot.frames)
+        assert "a different shape" in session.lacking
