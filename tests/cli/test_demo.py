@@ -1,6 +1,10 @@
 import asyncio
 import re
+import socket
 import sys
+import threading
+import time
+from contextlib import suppress
 
 import pytest
 
@@ -57,3 +61,28 @@ def test_without_its_extra_the_demo_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "amqtt.broker", None)
     with pytest.raises(InputError, match=r"roomgaze\[demo\]"):
         asyncio.run(embedded_broker().__aenter__())
+
+
+@pytest.mark.timeout(60)
+def test_a_client_that_keeps_talking_does_not_hold_the_embedded_broker_up():
+    connect, ping = b"\x10\x0d\x00\x04MQTT\x04\x02\x00\x3c\x00\x01x", b"\xc0\x00"
+    answers, done = [], threading.Event()
+
+    def talk(port):
+        with socket.create_connection((HOST, port), timeout=20) as link, suppress(OSError):
+            link.sendall(connect)
+            while not done.is_set() and (answer := link.recv(4)):
+                answers.append(answer)
+                link.sendall(ping)
+
+    async def serve():
+        async with embedded_broker() as broker:
+            threading.Thread(target=talk, args=[broker.port], daemon=True).start()
+            await asyncio.to_thread(wait_for, lambda: len(answers) > 100)
+
+    for _ in range(5):  # the broker's shutdown hangs only if a ping arrives at the wrong moment
+        answers.clear()
+        start_s = time.monotonic()
+        asyncio.run(serve())
+        assert time.monotonic() - start_s < 15
+    done.set()

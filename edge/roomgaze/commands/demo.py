@@ -5,8 +5,10 @@ import json
 import logging
 import signal
 import socket
+import threading
 import time
 from collections.abc import AsyncIterator
+from concurrent import futures
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 
@@ -28,6 +30,7 @@ from roomgaze.mqtt.topics import OFFLINE, Topics
 
 LOOPBACK = "127.0.0.1"
 ECHO_S = 2.0  # for the daemon's last messages to come back
+BROKER_SHUTDOWN_S = 2.0  # it takes a few milliseconds, unless it hangs
 ENVELOPE = ("schema", "room", "run", "seq", "time_s")  # the same in every event, or of no interest here
 
 log = logging.getLogger(__name__)
@@ -68,6 +71,11 @@ def _print_directions(broker: Mqtt, topics: Topics, link: str) -> None:
 
 @asynccontextmanager
 async def embedded_broker() -> AsyncIterator[Mqtt]:
+    """Run a broker on a free port of loopback.
+
+    It has a thread and a loop of its own, which end with the process: amqtt's shutdown waits for
+    ever if a client's packet arrives just as its reader is cancelled.
+    """
     try:
         from amqtt.broker import Broker
     except ImportError:
@@ -77,17 +85,23 @@ async def embedded_broker() -> AsyncIterator[Mqtt]:
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
     logging.getLogger("amqtt").setLevel(logging.CRITICAL)  # it warns of every anonymous client
-    broker = Broker(
-        {
-            "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
-            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
-        }
-    )
-    await broker.start()
+    config = {
+        "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+        "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
+    }
+
+    async def start() -> Broker:
+        await (broker := Broker(config)).start()
+        return broker
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    broker = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(start(), loop))
     try:
         yield Mqtt(host=LOOPBACK, port=port)
     finally:
-        await broker.shutdown()
+        shutdown = asyncio.run_coroutine_threadsafe(broker.shutdown(), loop)
+        await asyncio.to_thread(futures.wait, [shutdown], BROKER_SHUTDOWN_S)
 
 
 @asynccontextmanager
