@@ -30,7 +30,7 @@ def started(*arguments):
 def refusal(*arguments, status=1):
     """The one line with which a command gives up, after any notes of progress."""
     result = roomgaze(*arguments)
-    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("INFO"))
+    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("INFO "))
     assert (result.returncode, result.stdout) == (status, "")
     return line
 

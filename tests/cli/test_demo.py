@@ -27,7 +27,7 @@ def test_the_demo_can_be_heard_from_another_terminal_and_stops_cleanly():
             demo.terminate()
             rest = demo.stdout.read()
         assert demo.wait(20) == 0
-        assert all(line.startswith("INFO") for line in demo.stderr)
+        assert all(line.startswith("INFO ") for line in demo.stderr)
     assert "reason=shutdown" in rest
     assert rest.split()[-2:] == ["status", "offline"]
 
@@ -44,7 +44,7 @@ def test_a_closed_pipe_ends_the_demo_quietly():
         read_until(demo, "online")
         demo.stdout.close()
         demo.wait(30)
-        assert all(line.startswith("INFO") for line in demo.stderr)
+        assert all(line.startswith("INFO ") for line in demo.stderr)
 
 
 def test_a_broker_that_never_answers_is_an_error():

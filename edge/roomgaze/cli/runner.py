@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import sys
 
 import typer
@@ -16,6 +17,7 @@ def run_app(app: typer.Typer, extra: str) -> None:
 
     Typer ends quietly on a closed pipe, provided that commands flush what they print.
     """
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # absl and oneDNN, in the converter: errors only
     logging.basicConfig(format="%(levelname)s %(message)s")
     for package in ("roomgaze", "roomgaze_tools"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -2,7 +2,9 @@
 
 import typer
 
+from roomgaze import bundled
 from roomgaze.cli.runner import run_app
+from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.cli import adapt, convert, evaluate, label, package, simulate, train, verify
 
 app = typer.Typer(
@@ -16,6 +18,13 @@ app.command()(evaluate.evaluate)
 app.command()(label.label)
 app.command()(adapt.adapt)
 app.command()(package.package)
+
+
+@app.callback()
+def _silence_xnnpack() -> None:
+    # LiteRT announces XNNPACK as it loads its first model. `Network` hides that; the quantizer would not.
+    if models := list(bundled.MODELS.glob("*.tflite")):
+        Network(min(models, key=lambda path: path.stat().st_size).read_bytes(), "LiteRT")
 
 
 def main() -> None:

@@ -2,6 +2,9 @@
 
 import ctypes
 import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -15,8 +18,10 @@ from roomgaze.core.errors import InputError
 from roomgaze.perception.vision.settings import NetworkSettings
 
 PACKAGES = {"tflite-runtime": "tflite_runtime", "LiteRT": "ai_edge_litert"}  # the preferred one first
+STDERR = 2
 
 log = logging.getLogger(__name__)
+_announced: set[str] = set()  # the runtimes that have printed their notice
 
 
 def installed_runtimes() -> list[str]:
@@ -43,7 +48,8 @@ class Network:
             num_threads=settings.threads,
             experimental_delegates=[_delegate(module, settings)] if settings.delegate else [],
         )
-        self._interpreter.allocate_tensors()
+        with _first_notice_muted(self._runtime):
+            self._interpreter.allocate_tensors()
         (self._input,) = self._interpreter.get_input_details()
         (self._output,) = self._interpreter.get_output_details()
         self._shape = tuple(self._input["shape"])
@@ -77,6 +83,23 @@ class Network:
         self._interpreter.set_tensor(self._input["index"], quantized)
         self._interpreter.invoke()
         return self.dequantize(self._interpreter.get_tensor(self._output["index"]))
+
+
+@contextmanager
+def _first_notice_muted(runtime_name: str) -> Iterator[None]:
+    """Hide the line with which a runtime announces XNNPACK: once a process, from C, with no setting."""
+    if runtime_name in _announced:
+        yield
+        return
+    _announced.add(runtime_name)
+    stderr, nowhere = os.dup(STDERR), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, STDERR)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, STDERR)
+        os.close(stderr)
+        os.close(nowhere)
 
 
 def _delegate(module: ModuleType, settings: NetworkSettings) -> object:

@@ -1,0 +1,25 @@
+"""Both commands log their own lines, and none of their libraries'."""
+
+import subprocess
+
+from rigs import write_recording
+from roomgaze import bundled
+from running import ROOMGAZE, roomgaze
+
+
+def test_the_hub_logs_only_its_own_lines(tmp_path):
+    result = roomgaze("replay", write_recording(tmp_path))
+    assert (result.returncode, result.stderr) == (0, "INFO Networks run on LiteRT\n")
+
+
+def test_the_converter_logs_only_its_own_lines(tmp_path):
+    command = [
+        ROOMGAZE.with_name("roomgaze-tools"),
+        "convert",
+        bundled.MODELS / "voit2006.pt",
+        "--out",
+        tmp_path,
+    ]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert [line for line in result.stderr.splitlines() if not line.startswith("INFO ")] == []
