@@ -11,7 +11,7 @@ from roomgaze.perception import Perception
 
 
 class Pipeline:
-    """Takes time as an argument and does no I/O, so live and recorded input drive the same code."""
+    """Runs perception and then attention. It takes time as an argument, and does no I/O."""
 
     def __init__(self, perception: Perception, attention: Attention) -> None:
         self._perception = perception

@@ -6,8 +6,9 @@ from scipy.stats import norm
 
 from lounge import SOFA, Lounge, face, share
 from roomgaze.attention import Target
-from roomgaze.attention.mixture import Mixture, fit_mixture, yaw_histogram
+from roomgaze.attention.mixture import Mixture, fit_mixture
 from roomgaze.geometry.angles import direction, wrap
+from roomgaze_tools.histograms import yaw_histogram
 
 
 def test_the_posterior_is_equation_5():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from roomgaze.core.errors import InputError
-from roomgaze.files.tracks import MAX_PEOPLE, read_tracks
+from roomgaze.files.tracks import MAX_FRAME_ROWS, read_tracks
 
 HEADER = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,target"
 ROWS = [
@@ -77,7 +77,10 @@ def test_a_header_alone_is_nobody(read):
         (CLEAN.replace("yaw_deg", "yaw"), 'line 1: no column "yaw_deg"'),
         (CLEAN.replace("target", "x"), 'line 1: there are two columns "x"'),
         ("", "no line names the columns"),
-        (HEADER + "".join(f"\n0,0,{i},0,0,0,0,0," for i in range(MAX_PEOPLE + 1)), "more than 64 people"),
+        (
+            HEADER + "".join(f"\n0,0,{i},0,0,0,0,0," for i in range(MAX_FRAME_ROWS + 1)),
+            "more than 64 people",
+        ),
     ],
     ids=lambda value: value[:40],
 )

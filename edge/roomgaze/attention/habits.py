@@ -24,7 +24,7 @@ from roomgaze.geometry.angles import wrap
 GLANCE_DEG, STARE_DEG, STARE_S = 45.0, 25.0, 10.0
 SQUARE_ON, SQUARE_ON_DEG = 0.04, 7.0  # the chance that a head ignores its habit and faces the target
 USUAL_SIGMA_DEG = 5.0  # the pose's uncertainty that the spread already covers
-MIN_SPREAD_DEG, MAX_SPREAD_DEG = 3.0, 8.0  # a wider one would swallow looks at nothing
+NARROWEST_SPREAD_DEG, WIDEST_SPREAD_DEG = 3.0, 8.0  # a wider one would swallow looks at nothing
 SPREAD_PRIOR_S, SPREAD_MEMORY_S = 10.0, 600.0
 
 
@@ -37,10 +37,10 @@ class Components:
     pose_var: Floats  # (people,), beyond the usual
     mean_deg: Floats  # from the trunk and from the horizon
     variance: Floats  # if the habit were certain
-    doubt: Floats  # the variance that its uncertainty adds
+    habit_var: Floats  # the variance that its uncertainty adds
     miss_deg: Floats
     fit: Floats  # the likelihood along each axis; pitch's is a ratio to that of nothing, and 1 if unknown
-    ease: Floats  # (people, candidates), of the eyes
+    eye_comfort: Floats  # (people, candidates), 1 with the eyes straight ahead
     by_habit: Floats  # (people, candidates), the part of the likelihood that the habit explains
     likelihood: Floats  # (people, foci)
 
@@ -73,7 +73,7 @@ class Habits:
     def spread_var(self) -> Floats:
         seconds, squares = self._scatter[..., None]
         variance = (squares + SPREAD_PRIOR_S * learner.SPREAD_DEG**2) / (seconds + SPREAD_PRIOR_S)
-        return np.asarray(variance.clip(MIN_SPREAD_DEG**2, MAX_SPREAD_DEG**2))
+        return np.asarray(variance.clip(NARROWEST_SPREAD_DEG**2, WIDEST_SPREAD_DEG**2))
 
     def compare(self, people: People, lines: Sightlines, motion: HeadMotion) -> Components:
         """Until their first look has been learnt from, a person's trunk is taken to face with their head."""
@@ -89,24 +89,34 @@ class Habits:
         mean_deg = intercept + gaze_deg - (1 - share) * shared_deg
         variance = self.spread_var + share**2 * extent_var
         variance[0] += pose_var[:, None]
-        doubt = intercept_var + shared_deg * (2 * covariance + share_var * shared_deg)
+        habit_var = intercept_var + shared_deg * (2 * covariance + share_var * shared_deg)
 
         aim_deg = head_deg + motion.lead_deg[..., None]
         miss_deg, eyes_deg = aim_deg - mean_deg, wrap(gaze_deg - head_deg)
-        fit = gaussian(miss_deg, variance + doubt)
+        fit = gaussian(miss_deg, variance + habit_var)
         square = gaussian(eyes_deg, extent_var + pose_var[:, None] + SQUARE_ON_DEG**2)
         level = learner.idle_pitch(aim_deg[1] - intercept[1])
         for density in (fit, square):
-            density[1] = np.where(has_pitch, density[1] / level + learner.PITCH_DOUBT, 1.0)
+            density[1] = np.where(has_pitch, density[1] / level + learner.PITCH_OUTLIERS, 1.0)
         comfort_deg = STARE_DEG + (GLANCE_DEG - STARE_DEG) * np.exp(-motion.look_age_s / STARE_S)
         strain = np.maximum(np.abs(eyes_deg[0]) - lines.yaw_sigma_deg, 0.0) / comfort_deg[:, None]
-        ease = np.exp(-0.5 * strain**2)
+        eye_comfort = np.exp(-0.5 * strain**2)
 
-        by_habit = (1 - SQUARE_ON) * fit[0] * fit[1] * ease
+        by_habit = (1 - SQUARE_ON) * fit[0] * fit[1] * eye_comfort
         idle = learner.idle_yaw(aim_deg[0], (self.trunk_var + pose_var)[:, None])
         likelihood = np.concatenate([idle, by_habit + SQUARE_ON * square[0] * square[1]], axis=1)
         return Components(
-            lines, has_pitch, pose_var, mean_deg, variance, doubt, miss_deg, fit, ease, by_habit, likelihood
+            lines,
+            has_pitch,
+            pose_var,
+            mean_deg,
+            variance,
+            habit_var,
+            miss_deg,
+            fit,
+            eye_comfort,
+            by_habit,
+            likelihood,
         )
 
     def learn_spread(self, elapsed_s: float, seen: Components, belief: Floats) -> None:
@@ -121,10 +131,10 @@ class Habits:
     def learn_look(
         self, row: int, seen: Components, motion: HeadMotion, appeal: Floats, cues: Floats
     ) -> None:
-        """Learn from the look at which one person has come to rest. Each axis is told the other's fit."""
+        """Learn from the look at which one person has come to rest. Each axis gets the other's fit."""
         own, lines = self._learners[row], seen.lines
         yaw_deg, pitch_deg = motion.smooth_deg[:, row].tolist()
-        yaw_fit, pitch_fit = seen.fit[:, row] * seen.ease[row]
+        yaw_fit, pitch_fit = seen.fit[:, row] * seen.eye_comfort[row]
 
         fit = np.append(1.0, pitch_fit)
         look = LookEvidence(yaw_deg, lines.yaw_deg[row], lines.yaw_sigma_deg[row], fit, appeal, cues)

@@ -27,7 +27,7 @@ PACE_S = 0.5  # smooths the walking speed
 
 
 class HeadMotion:
-    """Arrays over people. Angles have yaw and pitch on their first axis."""
+    """Follows each head's turning and its owner's walking. Angles have yaw and pitch on their first axis."""
 
     def __init__(self) -> None:
         self.smooth_deg: Floats = np.empty((2, 0))
@@ -94,5 +94,5 @@ class HeadMotion:
 
 
 def known(values: Floats) -> Floats:
-    """With 0 for NaN. `np.nan_to_num` takes five times as long."""
+    """The values with 0 for NaN. `np.nan_to_num` takes five times as long."""
     return np.where(np.isnan(values), 0.0, values)

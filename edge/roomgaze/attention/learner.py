@@ -37,7 +37,7 @@ STRIDE_M = 0.3  # walking this far leaves 1/e of the belief about the trunk
 
 IDLE_YAW_DEG, IDLE_PITCH_DEG = 35.0, 13.0  # the spread of a head that looks at nothing
 IDLE_ANYWHERE = 0.2  # the share of such heads that point any way at all
-PITCH_DOUBT = 0.01  # how often pitch says nothing about the focus
+PITCH_OUTLIERS = 0.01  # how often pitch says nothing about the focus
 NEGLIGIBLE = 1e-3  # a candidate that fits worse than this is left out, for speed
 
 TRUNKS_DEG = np.arange(0.0, 360.0, 10.0)
@@ -110,7 +110,7 @@ class HabitPosterior:
 
 
 class HabitLearner:
-    """One person's banks, for yaw and for pitch, and what they add up to."""
+    """Learns one person's habit from their looks, with one posterior for yaw and one for pitch."""
 
     def __init__(self, foci: int) -> None:
         self._yaw = HabitPosterior(
@@ -120,8 +120,8 @@ class HabitLearner:
         self._trunks_deg: Floats | None = None
 
     def regroup(self, columns: Ints) -> None:
-        for bank in (self._yaw, self._pitch):
-            bank.counts = carry(bank.counts, columns, 0.0, axis=0)
+        for axis in (self._yaw, self._pitch):
+            axis.counts = carry(axis.counts, columns, 0.0, axis=0)
 
     def learn_yaw(self, look: LookEvidence, pose_var: float, walked_m: float) -> tuple[float, float, Floats]:
         """Returns the trunk's yaw, its variance, and the line from gaze to head in angles from it."""
@@ -162,7 +162,7 @@ class HabitLearner:
         idle = idle_pitch(look.head_deg - PITCH_HABITS.offset_deg)
         miss_deg = look.head_deg - PITCH_HABITS.offset_deg - PITCH_HABITS.share * look.gaze_deg[:, None]
         aimed = gaussian(miss_deg, SPREAD_DEG**2 + (PITCH_HABITS.share * look.extent_deg[:, None]) ** 2)
-        likelihood = np.vstack([idle, np.where(np.isnan(aimed), idle, aimed + PITCH_DOUBT * idle)])
+        likelihood = np.vstack([idle, np.where(np.isnan(aimed), idle, aimed + PITCH_OUTLIERS * idle)])
         appeal = np.append(NOTHING_APPEAL, look.appeal[1:])[:, None]
         self._pitch.update(
             np.arange(len(appeal)), likelihood * (look.fit * look.cues)[:, None], appeal, look.cues
@@ -170,7 +170,7 @@ class HabitLearner:
         return self._pitch.line(PITCH_HABITS.offset_deg, PITCH_HABITS.share)
 
     def _age(self, sights: Floats, walked_m: float) -> None:
-        """What may have changed since the last look. Walking loses the trunk, and keeps the habit."""
+        """Allow for what may have changed since the last look. Walking loses the trunk, not the habit."""
         facing = (sights[:, None] / sights.max()) ** FACING
         was = self._yaw.posterior
         now = was + TRUNK_DRIFT * (np.roll(was, 1, axis=0) + np.roll(was, -1, axis=0) - 2 * was)

@@ -40,7 +40,7 @@ class Look:
 
 
 class Looks:
-    """Everyone's looks. Each has its own count, so a glance elsewhere need not end one."""
+    """Debounces everyone's looks. Each has its own count, so a glance elsewhere need not end one."""
 
     def __init__(self, targets: Sequence[Target], settings: AttentionSettings) -> None:
         self._looks: dict[tuple[int, str], Look] = {}

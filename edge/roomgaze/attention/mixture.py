@@ -20,14 +20,9 @@ def gaussian(miss: Floats, variance: Floats | float) -> Floats:
     return np.asarray(np.exp(np.maximum(miss**2 * (-0.5 / variance), -50)) / np.sqrt(2 * np.pi * variance))
 
 
-def yaw_histogram(yaw_deg: Floats) -> Floats:
-    """Counts for the bins of `BIN_YAW_DEG`."""
-    return np.bincount(np.rint(yaw_deg).astype(int) % 360, minlength=360).astype(float)
-
-
 @dataclass(frozen=True)
 class Mixture:
-    """Arrays of shape (..., components)."""
+    """A mixture of Gaussians over yaw. Its arrays have the shape (..., components)."""
 
     weight: Floats
     mean_deg: Floats

@@ -25,7 +25,7 @@ WALKING_GAIN_S_M = 20.0  # walkers mostly look where they are going
 
 
 class FocusPrior:
-    """The mixture's weights. Arrays are (people, foci): nothing, the targets, then the people."""
+    """Gives the mixture's weights. Arrays are (people, foci): nothing, the targets, then the people."""
 
     def __init__(self, targets: Sequence[Target]) -> None:
         self.appeal: Floats = np.ones(1 + len(targets))
@@ -34,7 +34,7 @@ class FocusPrior:
         self.retarget(targets)
 
     def retarget(self, targets: Sequence[Target]) -> None:
-        """Say what the targets are, once `regroup` has given each its column."""
+        """Take in the targets' shapes. Call it after `regroup` has given each its column."""
         self._fixed = 1 + len(targets)
         self.appeal[1 : self._fixed] = [APPEAL[target.shape] for target in targets]
         self._joint_gain[1 : self._fixed] = [JOINT_GAIN[target.shape] for target in targets]

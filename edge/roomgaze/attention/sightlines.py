@@ -16,7 +16,7 @@ FACE_SIGMA_M = 0.08  # how far looks at a face, or at a point target, stray from
 USUAL_HEAD_HEIGHT_M = 1.4  # between sitting and standing; stands in for an unknown height in distances
 NEAR_PART = 1.5  # looks at a target keep within this many times its distance of its nearest point
 STILL_M = 0.02  # about 1° at a neighbour
-NEAREST_M = 0.05  # keeps angles finite when a head is at a target
+MIN_DISTANCE_M = 0.05  # keeps angles finite when a head is at a target
 
 # Two-point Gauss-Legendre nodes have the mean and the variance of an evenly covered rectangle.
 _NODES = 0.5 + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / np.sqrt(12)
@@ -24,7 +24,10 @@ _NODES = 0.5 + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / np.sqrt(12)
 
 @dataclass(frozen=True)
 class Sightlines:
-    """Arrays of shape (people, candidates). The candidates are the room's targets, then the people."""
+    """The line from each head to each candidate: the room's targets, then the people.
+
+    Arrays have the shape (people, candidates).
+    """
 
     yaw_deg: Floats
     yaw_sigma_deg: Floats  # the candidate's own extent
@@ -34,8 +37,8 @@ class Sightlines:
     visible: Floats  # 1 in full view; 0 from behind, when hidden, for oneself and at an unknown position
 
 
-class Scene:
-    """The room's targets as arrays."""
+class TargetGeometry:
+    """Holds the room's targets as arrays, and works out the sightlines to them."""
 
     def __init__(self, targets: Sequence[Target]) -> None:
         self._centers_m = np.array([t.center_m for t in targets]).reshape(-1, 3)
@@ -45,7 +48,7 @@ class Scene:
         self._fronts = np.cross(self._axes[:, 0], self._axes[:, 1])[..., None]
         self._last: tuple[Floats, Sightlines] | None = None
 
-    def seen_from_about(self, position_m: Floats) -> Sightlines:
+    def cached_from(self, position_m: Floats) -> Sightlines:
         """As `seen_from`, but worked out again only once somebody has moved."""
         if not (
             self._last
@@ -75,7 +78,7 @@ class Scene:
         heads_m = np.where(np.isnan(position_m), USUAL_HEAD_HEIGHT_M, position_m)
 
         x, y, z = np.concatenate([self._centers_m, heads_m]).T[:, None] - heads_m.T[..., None]
-        distance_m = np.maximum(np.hypot(x, y), NEAREST_M)
+        distance_m = np.maximum(np.hypot(x, y), MIN_DISTANCE_M)
         yaw, pitch = np.arctan2(y, x), np.arctan2(z, distance_m)
         yaw_var = np.arctan(FACE_SIGMA_M / distance_m) ** 2
         pitch_var = yaw_var.copy()

@@ -12,7 +12,7 @@ from roomgaze.attention.looks import Looks
 from roomgaze.attention.nearest import NearestModel
 from roomgaze.attention.paper import PaperModel
 from roomgaze.attention.settings import AttentionSettings
-from roomgaze.attention.sightlines import Scene, Sightlines
+from roomgaze.attention.sightlines import Sightlines, TargetGeometry
 from roomgaze.attention.targets import Target, person_target
 from roomgaze.core.arrays import Floats
 from roomgaze.core.people import People
@@ -23,6 +23,8 @@ LONGEST_TICK_S = 10.0
 
 
 class FocusModel(Protocol):
+    """Estimates what each person looks at, one tick at a time."""
+
     def step(self, elapsed_s: float, people: People, lines: Sightlines) -> Floats:
         """The probability of each focus, shape (people, 1 + candidates). Column 0 is nothing.
 
@@ -37,7 +39,7 @@ def focus_model(settings: AttentionSettings, targets: Sequence[Target]) -> Focus
 
 
 class Attention:
-    """Takes time as an argument, at any frame rate, and does no I/O."""
+    """Turns people's poses into each one's focus, and into events, at any frame rate."""
 
     def __init__(
         self,
@@ -50,7 +52,7 @@ class Attention:
         self._sparse = sparse
         self._target_names = [target.name for target in targets]
         self._absence_s = settings.absence_s
-        self._scene = Scene(targets)
+        self._geometry = TargetGeometry(targets)
         self._model = model or focus_model(settings, targets)
         self._looks = Looks(targets, settings)
         self._episodes = Episodes()
@@ -65,12 +67,12 @@ class Attention:
         if self._sparse and elapsed_s > max(
             self._absence_s, min(HOLE_TICKS * self._period_s, LONGEST_TICK_S)
         ):
-            events += self._see_off(list(self._last_seen_s), self._time_s + self._absence_s, "left")
+            events += self._remove(list(self._last_seen_s), self._time_s + self._absence_s, "left")
         self._time_s, self._period_s = time_s, elapsed_s or self._period_s
 
         ids = people.ids.tolist()
         gone = [p for p, seen_s in self._last_seen_s.items() if time_s - seen_s >= self._absence_s]
-        events += self._see_off([person for person in gone if person not in ids], time_s, "left")
+        events += self._remove([person for person in gone if person not in ids], time_s, "left")
         elapsed_s = elapsed_s if self._last_seen_s else 0.0
         self._last_seen_s.update(dict.fromkeys(ids, time_s))
 
@@ -84,7 +86,7 @@ class Attention:
         """Change the targets round the people. Returns the ends of what was about a target that is gone."""
         self._target_names = [target.name for target in targets]
         self._absence_s = settings.absence_s
-        self._scene = Scene(targets)
+        self._geometry = TargetGeometry(targets)
         if isinstance(self._model, HabitModel) and settings.model == "habit":
             self._model.retarget(targets)
         else:
@@ -94,17 +96,17 @@ class Attention:
 
     def end_all(self, time_s: float, reason: EndReason) -> RoomState:
         """End all that is open, and forget everyone."""
-        events = self._see_off(list(self._last_seen_s), time_s, reason)
+        events = self._remove(list(self._last_seen_s), time_s, reason)
         return self._state(time_s, People.nobody(), (), (), events)
 
-    def _see_off(self, leavers: Sequence[int], time_s: float, reason: EndReason) -> list[Event]:
+    def _remove(self, leavers: Sequence[int], time_s: float, reason: EndReason) -> list[Event]:
         if not leavers:
             return []
         for person in leavers:
             del self._last_seen_s[person]
             self._looks.drop(person, person_target(person))
         if not self._last_seen_s:
-            self._model.step(0.0, People.nobody(), self._scene.seen_from_about(np.empty((0, 3))))
+            self._model.step(0.0, People.nobody(), self._geometry.cached_from(np.empty((0, 3))))
         return self._episodes.update(time_s, self._last_seen_s, self._looks.open, reason)
 
     def _odds(self, elapsed_s: float, people: People) -> list[dict[str | None, float]]:
@@ -112,8 +114,8 @@ class Attention:
         if not present:
             return []
         rows = [present.index(person) for person in people.ids.tolist()]
-        everyone = _spread(people, rows, present)
-        lines = self._scene.seen_from_about(everyone.position_m)
+        everyone = _padded(people, rows, present)
+        lines = self._geometry.cached_from(everyone.position_m)
         posterior = self._model.step(elapsed_s, everyone, lines)[rows]
         posterior[np.isnan(people.yaw_deg + people.position_m[:, 0] + people.position_m[:, 1])] = 0.0
         names = [None, *self._target_names, *map(person_target, present)]
@@ -137,7 +139,7 @@ class Attention:
         )
 
 
-def _spread(people: People, rows: Sequence[int], ids: Sequence[int]) -> People:
+def _padded(people: People, rows: Sequence[int], ids: Sequence[int]) -> People:
     """The heads of `people` in the given rows of a group with these ids. All is unknown about the others."""
     if people.ids.tolist() == ids:
         return people

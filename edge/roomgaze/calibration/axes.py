@@ -21,7 +21,7 @@ AXES = {
 }
 FROM_CAMERAS = "cameras"  # as `--up`: they hang level
 SPANS_M = (0.8, 25.0)  # between the cameras of a room
-HEIGHTS_M = (0.2, 8.0)
+CAMERA_HEIGHTS_M = (0.2, 8.0)
 
 
 def in_room_frame(
@@ -30,7 +30,7 @@ def in_room_frame(
     """`first_height_m` is the first camera's, and is needed where the origin is not on the floor."""
     places = np.array([camera.position_m for camera in cameras])
     scale = UNITS_M[units or _units(places)]
-    at_a_camera = (scale * np.linalg.norm(places, axis=1)).min() < HEIGHTS_M[0]
+    at_a_camera = (scale * np.linalg.norm(places, axis=1)).min() < CAMERA_HEIGHTS_M[0]
     if at_a_camera and (up is None or first_height_m is None):
         raise InputError(
             "the origin is at a camera, so the file tells neither up nor the floor. Add --up with an axis, "
@@ -57,7 +57,7 @@ def _up(cameras: Sequence[Camera], places_m: Floats) -> str:
     fitting = [
         name
         for name, turn in AXES.items()
-        if ((places_m @ turn[2] > HEIGHTS_M[0]) & (places_m @ turn[2] < HEIGHTS_M[1])).all()
+        if ((places_m @ turn[2] > CAMERA_HEIGHTS_M[0]) & (places_m @ turn[2] < CAMERA_HEIGHTS_M[1])).all()
         and np.median(tops @ turn[2]) > 0.6
     ]
     if len(fitting) != 1:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from roomgaze.calibration.pattern import Board, Corners
+from roomgaze.calibration.pattern import Board, BoardCorners
 from roomgaze.calibration.result import Calibration
 from roomgaze.capture.decoder import open_video
 from roomgaze.core.arrays import Floats, Image
@@ -26,11 +26,11 @@ MAX_ERROR = 1.5 / 640  # as a share of the picture's longer side
 MAX_FOCAL_DOUBT = 0.02
 MIN_TILT_DEG = 10.0  # between two views; a board that is never tilted does not show the focal length
 
-Model = Literal["pinhole", "fisheye"]
+LensModel = Literal["pinhole", "fisheye"]
 
 
 def calibrate_board(
-    paths: Sequence[Path], board: Board, model: Model, lenses: Mapping[str, Camera]
+    paths: Sequence[Path], board: Board, model: LensModel, lenses: Mapping[str, Camera]
 ) -> Calibration:
     """A camera in `lenses` needs only its picture of the floor."""
     cameras, notes, floors = [], [], {}
@@ -94,7 +94,7 @@ def _pictures(file: Path) -> Iterator[Image]:
             yield video.retrieve()[1]
 
 
-def _lens(name: str, files: Sequence[Path], board: Board, model: Model) -> tuple[Camera, str]:
+def _lens(name: str, files: Sequence[Path], board: Board, model: LensModel) -> tuple[Camera, str]:
     found = [(picture.shape[1::-1], board.find(picture)) for file in files for picture in _pictures(file)]
     views = [corners for _, corners in found if corners]
     if len(views) < MIN_VIEWS:
@@ -119,7 +119,7 @@ def _lens(name: str, files: Sequence[Path], board: Board, model: Model) -> tuple
 
 
 def _fit_lens(
-    name: str, size: tuple[int, int], views: Sequence[Corners], model: Model
+    name: str, size: tuple[int, int], views: Sequence[BoardCorners], model: LensModel
 ) -> tuple[Camera, float, float]:
     """With its RMS error, and the relative doubt about its focal length.
 
@@ -159,7 +159,7 @@ def _fit_lens(
     return lens(fit.x), error_px, float(doubt)
 
 
-def _board_pose(lens: Camera, view: Corners) -> Floats:
+def _board_pose(lens: Camera, view: BoardCorners) -> Floats:
     """Its rotation vector, then its translation."""
     rays = lens.rays(view.pixels) @ lens.rotation.T
     _, rotation, translation = cv2.solvePnP(view.board_m, rays[:, :2] / rays[:, 2:], np.eye(3), np.zeros(4))

@@ -14,6 +14,8 @@ NOISE_M = 0.02  # of a head's centre, across the line of sight
 
 
 class Rig(NamedTuple):
+    """The extrinsics of all the cameras, as the solvers adjust them."""
+
     rotations: Floats  # (cameras, 3, 3), from the room to each camera
     places_m: Floats  # (cameras, 3)
 

@@ -44,7 +44,7 @@ KNOWN = "OpenCV's XML or YAML, ROS camera_info, EasyMocap, Pose2Sim or Anipose"
 
 
 @dataclass
-class Foreign:
+class ForeignCamera:
     """All that the files say of one camera, in their own units and axes."""
 
     name: str
@@ -88,9 +88,9 @@ class Foreign:
             ) from None
 
 
-def read_foreign(paths: Sequence[Path]) -> list[Foreign]:
+def read_foreign(paths: Sequence[Path]) -> list[ForeignCamera]:
     """The cameras in all the files. Parts with the same camera name are joined."""
-    cameras: dict[str, Foreign] = {}
+    cameras: dict[str, ForeignCamera] = {}
     for path in paths:
         try:
             found = [(name, parts) for name, table in _tables(path) if (parts := _parts(table))]
@@ -107,7 +107,7 @@ def read_foreign(paths: Sequence[Path]) -> list[Foreign]:
         if not any(parts.keys() & {"matrix", "rotation"} for _, parts in found):
             raise InputError(f"{path}: no camera can be read from it. Give a file of {KNOWN}.")
         for name, parts in found:
-            known = cameras.setdefault(name, Foreign(name)).parts
+            known = cameras.setdefault(name, ForeignCamera(name)).parts
             if known.keys() & parts.keys() & {"matrix", "rotation"}:
                 raise InputError(f'{path}: camera "{name}" has come up before. Rename one, or leave one out.')
             known |= parts

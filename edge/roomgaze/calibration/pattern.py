@@ -18,13 +18,17 @@ MARGIN_MM, PX_A_MM = 10, 10
 DICTIONARIES = {name[5:]: code for name, code in vars(cv2.aruco).items() if name.startswith("DICT_")}
 
 
-class Corners(NamedTuple):
+class BoardCorners(NamedTuple):
+    """The corners found in one picture: where each is on the board, and in the picture."""
+
     board_m: Floats  # (n, 3), with z out of the printed side
     pixels: Floats  # (n, 2)
 
 
 @dataclass(frozen=True)
 class Board:
+    """A checkerboard or a ChArUco board."""
+
     corners: tuple[int, int]  # inner ones, where four squares meet: along a row, and down a column
     square_m: float
     dictionary: str | None = None  # of a ChArUco board's markers
@@ -41,7 +45,7 @@ class Board:
     def has_one_way_up(self) -> bool:
         return bool(self.dictionary) or sum(self.corners) % 2 == 1
 
-    def find(self, picture: Image) -> Corners | None:
+    def find(self, picture: Image) -> BoardCorners | None:
         grey, (columns, rows) = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), self.corners
         y, x = np.divmod(np.arange(columns * rows), columns)
         board_m = self.square_m * np.column_stack([x, -y, 0 * x])
@@ -49,7 +53,7 @@ class Board:
             pixels, ids, _, _ = cv2.aruco.CharucoDetector(self._charuco()).detectBoard(grey)
             if ids is None or len(ids) < MIN_CORNERS or np.ptp(board_m[ids.ravel(), :2], axis=0).min() == 0:
                 return None
-            return Corners(board_m[ids.ravel()], np.asarray(pixels, float).reshape(-1, 2))
+            return BoardCorners(board_m[ids.ravel()], np.asarray(pixels, float).reshape(-1, 2))
         found, pixels = cv2.findChessboardCorners(grey, self.corners)
         if not found:
             return None
@@ -57,7 +61,9 @@ class Board:
         spacing_px = min(np.linalg.norm(np.diff(grid, axis=axis), axis=2).min() for axis in (0, 1))
         reach = (max(round(0.3 * spacing_px), 2),) * 2
         pixels = cv2.cornerSubPix(grey, pixels, reach, (-1, -1), (cv2.TERM_CRITERIA_COUNT, 30, 0))
-        return Corners(board_m, _in_order(np.asarray(pixels, float).reshape(grid.shape), grey).reshape(-1, 2))
+        return BoardCorners(
+            board_m, _in_order(np.asarray(pixels, float).reshape(grid.shape), grey).reshape(-1, 2)
+        )
 
     def picture(self, square_px: int) -> Image:
         columns, rows = np.add(self.corners, 1).tolist()
@@ -68,7 +74,7 @@ class Board:
         ).astype(np.uint8)
 
     def write_pdf(self, path: Path) -> str:
-        """On the smallest paper that it fits, whose name is returned."""
+        """Write the board on the smallest paper that it fits, and return that paper's name."""
         square_px = round(1000 * self.square_m * PX_A_MM)
         needed_mm = sorted(np.add(self.corners, 1) * square_px / PX_A_MM + 2 * MARGIN_MM, reverse=True)
         paper = next((name for name, size in PAPERS_MM.items() if np.less_equal(needed_mm, size).all()), None)
@@ -98,7 +104,7 @@ class Board:
 
 
 def _in_order(grid: Floats, grey: Image) -> Floats:
-    """Corners (rows, columns, 2) as one reads a page, from a dark square if either end has one."""
+    """BoardCorners (rows, columns, 2) as one reads a page, from a dark square if either end has one."""
     (ax, ay), (bx, by) = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
     grid = grid if ax * by > ay * bx else grid[::-1]
     x, y = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)

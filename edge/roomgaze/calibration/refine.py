@@ -17,13 +17,13 @@ from roomgaze.perception.tracking.bounds import Bounds
 from roomgaze.perception.vision.detector import Detections
 from roomgaze.perception.vision.models import Models
 
-LOOK_EVERY_S, MAX_MOMENTS = 0.6, 300
+MOMENT_GAP_S, MAX_MOMENTS = 0.6, 300
 SLACKS_M = (0.14, 0.09, 0.05, 0.04)  # for matching heads between views, round by round
 PLACE_M = 0.2  # of the heads in one cube of this size, only one counts
 MIN_PLACES, MIN_SPREAD_M = 12, 0.3
 # Most cameras are where they were to within this; that alone fixes the room's frame. A few may be anywhere.
 USUAL_STEP = np.repeat([np.radians(0.3), 0.03], 3)
-MAX_ERROR_M, MIN_MATCHED = 0.03, 0.4
+MAX_MEDIAN_MISS_M, MIN_MATCHED = 0.03, 0.4
 
 Moment = Sequence[Detections]
 
@@ -58,7 +58,7 @@ def refine_from(given: Sequence[Camera], moments: Sequence[Moment]) -> Calibrati
     notes, points_m = [], first.nudged(steps).meet(rays, seen + 1e-9)[0]
     for camera, step, own, own_m in zip(cameras, steps, seen.T, misses_m.T, strict=True):
         error_m = np.median(own_m[own])
-        if error_m > MAX_ERROR_M or own.sum() < MIN_MATCHED * camera.sees(points_m).sum():
+        if error_m > MAX_MEDIAN_MISS_M or own.sum() < MIN_MATCHED * camera.sees(points_m).sum():
             raise InputError(
                 f'camera "{camera.name}" still disagrees with the others. It has moved too far, or its lens '
                 "has changed. Use: roomgaze calibrate walk"
@@ -70,7 +70,7 @@ def refine_from(given: Sequence[Camera], moments: Sequence[Moment]) -> Calibrati
 
 def _moments(recording: Recording, spotters: Sequence[Spotter], count: int) -> Iterator[Moment]:
     """Each camera's picture is the one that shows that moment, allowing for its delay."""
-    every_s, found = max(LOOK_EVERY_S, recording.length_s / count), {}
+    every_s, found = max(MOMENT_GAP_S, recording.length_s / count), {}
     due_s = every_s / 2
     for _, _, frames in recording.ticks():
         for frame in frames:

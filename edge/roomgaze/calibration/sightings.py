@@ -13,11 +13,11 @@ from roomgaze.perception.vision.detector import Detections, Detector
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M, estimate_poses
 
-SURE = 0.8
+MIN_HEAD_PROBABILITY = 0.8
 
 
 class Spotter:
-    """The detector finds each head. The pose network confirms it, and gives its centre more exactly."""
+    """Finds the heads in one camera's pictures: the detector proposes, and the pose network confirms."""
 
     def __init__(self, camera: Camera, models: Models) -> None:
         self._camera, self._follow = replace(camera, translation_m=np.zeros(3)), models.follow.twin()
@@ -31,5 +31,5 @@ class Spotter:
         center_px = camera.project(
             heads_m + np.einsum("na,nab->nb", poses.offset_m, upright_axes(heads_m)[:, :2])
         )
-        sure = (poses.is_head > SURE) & np.isfinite(center_px[:, 0])
+        sure = (poses.is_head > MIN_HEAD_PROBABILITY) & np.isfinite(center_px[:, 0])
         return Detections(center_px[sure], found.size_px[sure], poses.is_head[sure])

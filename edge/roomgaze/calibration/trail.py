@@ -8,22 +8,22 @@ import numpy as np
 from roomgaze.core.arrays import Bools, Floats
 
 # Sizes are in heads.
-STILL, STILL_S = (
-    0.15,
-    (0.6, 1.3),
-)  # a head that is also this near at such a time before or after is not walking
+# A head that is within STILL of the same place, STILL_S before or after, is not walking.
+STILL, STILL_S = 0.15, (0.6, 1.3)
 MAX_GAP_S = 0.45
 MAX_SPEED = 12.0  # a second; anything faster is a jump to another head
 
 
 @dataclass(frozen=True)
 class Trail:
+    """The walker's head in one camera's pictures, over time."""
+
     time_s: Floats  # (n,), rising
     heads: Floats  # (n, 3): x, y and size, in pixels
 
     @classmethod
     def of(cls, sightings: Floats) -> Self:
-        """From rows of time, x, y and size. Posters keep still, and a picture with two walkers is no use."""
+        """From rows of time, x, y and size. Still heads, and pictures with two walkers, are dropped."""
         time_s, heads = sightings[:, 0], sightings[:, 1:]
         moving = np.ones(len(time_s), bool)
         for i, (first, last) in enumerate(np.searchsorted(time_s, time_s[:, None] + STILL_S)):

@@ -10,13 +10,13 @@ from scipy.sparse.csgraph import connected_components
 from roomgaze.calibration.lens import as_opencv
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.trail import Trail
-from roomgaze.calibration.walk_fit import FREEDOM, POINTS, Fit, fit_walk, shared_moments
+from roomgaze.calibration.walk_fit import FREEDOM, POINTS, WalkFit, fit_walk, shared_moments
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera, moved
 
 EAR_SHARE = 0.92  # of someone's height, as they walk
-HEIGHTS_M, DISTANCES_M = (1.0, 2.3), (0.5, 30.0)
+WALKER_HEIGHTS_M, DISTANCES_M = (1.0, 2.3), (0.5, 30.0)
 MIN_SHARED_S, MIN_LINK_S = 10.0, 4.0  # with any other camera, and with one
 BOB_M = 0.04  # of a walking head
 MIN_WIDTH_M = 0.35  # the spread of the path across its longest direction
@@ -24,7 +24,7 @@ MAX_ERROR_M = 0.03  # the median
 AGREEING_PERCENT, AGREES_M = 70, 0.08
 MAX_DOUBT_DEG, MAX_DOUBT_M = 0.75, 0.10
 DOUBT_SIGMAS = 2.0  # errors last for seconds, so they average out less than the fit believes
-SCALES = (0.85, 1.24)  # of the measured distance to the one that the head's size suggests
+PLAUSIBLE_SCALES = (0.85, 1.24)  # of the measured distance to the one that the head's size suggests
 
 
 class Tape(NamedTuple):
@@ -37,7 +37,7 @@ class Tape(NamedTuple):
 
     def check(self, names: Sequence[str]) -> None:
         check_camera_count(len(names))
-        if not HEIGHTS_M[0] <= self.height_m <= HEIGHTS_M[1]:
+        if not WALKER_HEIGHTS_M[0] <= self.height_m <= WALKER_HEIGHTS_M[1]:
             raise InputError(f"a height of {self.height_m:g} m is nobody's. Give it in metres, such as 1.75.")
         if not DISTANCES_M[0] <= self.distance_m <= DISTANCES_M[1]:
             raise InputError(f"a distance of {self.distance_m:g} m does not fit a room. Give it in metres.")
@@ -75,7 +75,7 @@ def calibrate_walk(
     points_m = scale * fit.look()[0]
     up, ears_m = _walking_plane(points_m, -fit.rig.rotations[:, 1].sum(axis=0))
     notes = _judge(names, fit, one, other)
-    if not SCALES[0] < scale < SCALES[1]:
+    if not PLAUSIBLE_SCALES[0] < scale < PLAUSIBLE_SCALES[1]:
         raise InputError(
             f"{tape.one} and {tape.other} seem about {tape.distance_m / scale:.1f} m apart, not "
             f"{tape.distance_m:g} m. Check which cameras they are, and measure from lens to lens."
@@ -163,7 +163,7 @@ def _walking_plane(points_m: Floats, roughly_up: Floats) -> tuple[Floats, float]
     return up, float(middle_m @ up)
 
 
-def _judge(names: Sequence[str], fit: Fit, one: int, other: int) -> list[str]:
+def _judge(names: Sequence[str], fit: WalkFit, one: int, other: int) -> list[str]:
     """Each camera's note, or a refusal."""
     everything = fit.resampled(POINTS)
     misses_m = np.linalg.norm(everything.look()[1], axis=2)
@@ -193,11 +193,11 @@ def _judge(names: Sequence[str], fit: Fit, one: int, other: int) -> list[str]:
     return notes
 
 
-def _doubts(fit: Fit, one: int, other: int) -> tuple[Floats, Floats]:
+def _doubts(fit: WalkFit, one: int, other: int) -> tuple[Floats, Floats]:
     """The spread of each pose against the walked path, at the measured scale, over draws from the fit."""
     assert fit.covariance is not None
 
-    def poses(each: Fit) -> tuple[Floats, Floats]:
+    def poses(each: WalkFit) -> tuple[Floats, Floats]:
         points_m, places_m = each.look()[0], each.rig.places_m
         scale = np.linalg.norm(fit.rig.places_m[one] - fit.rig.places_m[other]) / np.linalg.norm(
             places_m[one] - places_m[other]
@@ -217,7 +217,7 @@ def _doubts(fit: Fit, one: int, other: int) -> tuple[Floats, Floats]:
     )
 
 
-def _solved(camera: Camera, fit: Fit, index: int) -> Camera:
+def _solved(camera: Camera, fit: WalkFit, index: int) -> Camera:
     if not fit.known[index]:
         log_focal, a, b = fit.lenses[index]
         camera = as_opencv(camera, camera.width * np.exp(log_focal), a, b)

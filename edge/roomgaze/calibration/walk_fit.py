@@ -25,8 +25,11 @@ LENS, DELAY = slice(6, 9), 9
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Trails are in widths from the picture's centre; or, for a known lens, in tangents."""
+class WalkFit:
+    """An estimate of the extrinsics, lenses and delays, with the trails that it is fitted to.
+
+    Trails are in widths from the picture's centre; or, for a known lens, in tangents.
+    """
 
     trails: Sequence[Trail]
     known: Bools  # (cameras,)
@@ -104,7 +107,7 @@ def shared_moments(trails: Sequence[Trail], delay_s: Floats, count: int) -> tupl
     return time_s[chosen], seen[chosen]
 
 
-def fit_walk(trails: Sequence[Trail], known: Bools) -> Fit:
+def fit_walk(trails: Sequence[Trail], known: Bools) -> WalkFit:
     starts = [_start(trails, known, focal) for focal in FIRST_FOCALS[: 1 if known.all() else None]]
     fit = min(
         (start.adjusted(4 * NOISE_M, ROUGH_SIZE_NOISE, 15, "soft_l1") for start in starts),
@@ -122,7 +125,7 @@ def _rays_and_distances(heads: Floats, lenses: Floats) -> tuple[Floats, Floats]:
     return rays, HEAD_SIZE_M / np.linalg.norm(np.array([*rims]) - rays, axis=3).sum(axis=0)
 
 
-def _start(trails: Sequence[Trail], known: Bools, focal: float) -> Fit:
+def _start(trails: Sequence[Trail], known: Bools, focal: float) -> WalkFit:
     """Each camera places the head by its size. Then the cameras are turned onto each other, one by one."""
     count = len(trails)
     lenses = np.column_stack(
@@ -142,7 +145,7 @@ def _start(trails: Sequence[Trail], known: Bools, focal: float) -> Fit:
             local_m[shared[:, camera], camera], mean_m[shared[:, camera]]
         )
         placed[camera] = True
-    return Fit(trails, known, time_s, seen, rig, lenses, np.zeros(count)).resampled(FIRST_POINTS)
+    return WalkFit(trails, known, time_s, seen, rig, lenses, np.zeros(count)).resampled(FIRST_POINTS)
 
 
 def _aligned(local_m: Floats, room_m: Floats) -> tuple[Floats, Floats]:

@@ -11,25 +11,27 @@ from roomgaze.core.frame import Frame
 from roomgaze.geometry.camera import Camera, usual_camera
 from roomgaze.perception.vision.models import Models
 
-LOOK_EVERY_S = 0.095  # at each camera, at most
+SIGHTING_GAP_S = 0.095  # at each camera, at most
 MAX_WALK_S = 600
 
 
 class WalkLog:
+    """Finds heads in the pictures of a calibration walk, and keeps only their places."""
+
     def __init__(self, names: Sequence[str], models: Models) -> None:
         self.names, self._models = names, models
         self._rows: list[list[tuple[float, ...]]] = [[] for _ in names]
-        self._eyes: dict[int, tuple[Camera, Spotter]] = {}
+        self._finders: dict[int, tuple[Camera, Spotter]] = {}
         self._looked_s = [-np.inf] * len(names)
 
     def add(self, frames: Iterable[Frame]) -> None:
         for frame in frames:
-            if frame.time_s - self._looked_s[frame.camera] < LOOK_EVERY_S:
+            if frame.time_s - self._looked_s[frame.camera] < SIGHTING_GAP_S:
                 continue
-            if frame.camera not in self._eyes:
+            if frame.camera not in self._finders:
                 camera = usual_camera(self.names[frame.camera], *frame.image.shape[1::-1])
-                self._eyes[frame.camera] = camera, Spotter(camera, self._models)
-            self._looked_s[frame.camera], found = frame.time_s, self._eyes[frame.camera][1](frame.image)
+                self._finders[frame.camera] = camera, Spotter(camera, self._models)
+            self._looked_s[frame.camera], found = frame.time_s, self._finders[frame.camera][1](frame.image)
             heads = zip(found.center_px, found.size_px, strict=True)
             self._rows[frame.camera] += [(frame.time_s, *center, size) for center, size in heads]
 
@@ -40,12 +42,14 @@ class WalkLog:
 
     @property
     def widths_px(self) -> list[int]:
-        return [self._eyes[index][0].width if index in self._eyes else 1 for index in range(len(self.names))]
+        return [
+            self._finders[index][0].width if index in self._finders else 1 for index in range(len(self.names))
+        ]
 
     @property
     def cameras(self) -> list[Camera]:
-        """With their names and sizes."""
+        """Uncalibrated cameras, with the right names and sizes."""
         for index, name in enumerate(self.names):
-            if index not in self._eyes:
+            if index not in self._finders:
                 raise InputError(f'camera "{name}" gave no picture. Check its address and login.')
-        return [self._eyes[index][0] for index in range(len(self.names))]
+        return [self._finders[index][0] for index in range(len(self.names))]

@@ -16,10 +16,10 @@ SCHEDULER = Path("/proc/thread-self/schedstat")
 
 
 class Backlog:
-    """Use it on the thread that decodes."""
+    """Estimates a decoder's lag. Use it on the thread that decodes."""
 
     def __init__(self) -> None:
-        self._level_s = time.monotonic() - OPENING_S
+        self._caught_up_s = time.monotonic() - OPENING_S
         self._scheduler = SCHEDULER.open("rb", buffering=0) if SCHEDULER.exists() else None  # only on Linux
 
     def close(self) -> None:
@@ -28,15 +28,15 @@ class Backlog:
 
     @property
     def behind_s(self) -> float:
-        """At most this."""
-        return time.monotonic() - self._level_s
+        """An upper bound on the lag: the time since the decoder last had to wait for a picture."""
+        return time.monotonic() - self._caught_up_s
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         before_s = self._idle_s()
         yield
         if self._idle_s() - before_s > WAIT_S:
-            self._level_s = time.monotonic()
+            self._caught_up_s = time.monotonic()
 
     def _idle_s(self) -> float:
         """A clock that runs while this thread neither has a core nor queues for one."""

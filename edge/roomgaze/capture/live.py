@@ -64,7 +64,7 @@ class Stream:
         return camera_problem(self.name, diagnose(self._address))
 
     def _connection(self, stop: threading.Event) -> Generator[list[Frame] | Problem, None, Problem | None]:
-        """Ends with the reason, if the pictures themselves gave one."""
+        """Read until the connection ends. Returns the reason, if the pictures themselves gave one."""
         video = open_video(self._address.get_secret_value(), self._hardware)
         if self._hardware and video.isOpened() and not video.get(cv2.CAP_PROP_HW_ACCELERATION):
             log.warning('camera "%s": OpenCV has no hardware decoder for it, so the CPU decodes.', self.name)

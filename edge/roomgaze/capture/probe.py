@@ -16,18 +16,20 @@ from pydantic import SecretStr
 from roomgaze.core.problems import ProblemCode
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
-ANSWER_S = 3.0
+CONNECT_S = 3.0
 VERDICT_S = 8.0  # servers are slow to refuse a login, on purpose
 UNAUTHORIZED, FORBIDDEN = 401, 403
 
 
 class Reply(NamedTuple):
+    """The head of an RTSP or HTTP response."""
+
     status: int
     headers: Message
 
 
 def diagnose(address: SecretStr) -> ProblemCode:
-    """The reason, given that there is no picture. It makes at most one attempt to log in."""
+    """Find why a stream gives no picture. It makes at most one attempt to log in."""
     url = urlsplit(address.get_secret_value())
     try:
         with _connect(url) as link, link.makefile("rb") as replies:
@@ -50,7 +52,7 @@ def diagnose(address: SecretStr) -> ProblemCode:
 
 
 def _connect(url: SplitResult) -> socket.socket:
-    link = socket.create_connection((url.hostname, url.port or PORTS[url.scheme]), ANSWER_S)
+    link = socket.create_connection((url.hostname, url.port or PORTS[url.scheme]), CONNECT_S)
     if url.scheme not in ("rtsps", "https"):
         return link
     context = ssl.SSLContext(

@@ -41,7 +41,7 @@ class Recording:
 
     @classmethod
     def uncalibrated(cls, folder: Path) -> Self:
-        """Each video is a camera, whatever `cameras.json` says."""
+        """Open each video as an uncalibrated camera, whatever `cameras.json` says."""
         paths = sorted(folder.glob("*.mp4"))
         if not 1 <= len(paths) <= MAX_CAMERAS:
             raise InputError(

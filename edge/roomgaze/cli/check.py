@@ -38,7 +38,7 @@ def check(
 
 
 def _become_the_service(room_file: Path) -> None:
-    """Root can read files that the service cannot, and would pass them."""
+    """Run as the service's user: root can read files that the service cannot, and would pass them."""
     if os.geteuid() == 0 and room_file.resolve() == SERVICE_ROOM:
         with suppress(KeyError):
             user = pwd.getpwnam("roomgaze")

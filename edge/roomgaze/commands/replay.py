@@ -32,7 +32,7 @@ def replay_recording(recording: Recording, room: RoomFile, models: Models | None
 
 
 def replay_tracks(tracks: Tracks, room: RoomFile) -> Iterator[Step]:
-    """Tracks enter at the attention stage."""
+    """Replay a tracks CSV, which enters at the attention stage."""
     attention = Attention(room.targets, room.attention, sparse=True)
     throttle = Throttle()
     for frame, time_s, people in tracks.ticks():

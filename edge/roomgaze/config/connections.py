@@ -52,6 +52,8 @@ Host: TypeAlias = Annotated[str, AfterValidator(_a_host)]
 
 
 class Password(Section):
+    """A table with a password, which is given in place or as a file."""
+
     model_config = ConfigDict(hide_input_in_errors=True)
 
     password: SecretStr | None = None
@@ -83,6 +85,8 @@ class Password(Section):
 
 
 class Login(Password):
+    """A table with a username and its password."""
+
     username: str | None = None
 
     @model_validator(mode="after")

@@ -11,6 +11,8 @@ _ID = re.compile(rf"[A-Za-z0-9_-]{{1,{MAX_ID_LENGTH}}}")  # the characters that 
 
 
 class Named(Protocol):
+    """Anything in the room file that has a name, and perhaps an id for topics."""
+
     @property
     def name(self) -> str: ...
 

@@ -34,6 +34,8 @@ DESTINATIONS = {"mqtt": ("host", "port", "tls"), "camera": ("url",)}
 
 
 class Edit(Section):
+    """The page's request to change, add or remove one table."""
+
     revision: str  # of the file as the page last saw it
     table: Literal["room", "mqtt", "camera", "target", "ignore", "console"]
     index: int | None = None  # in a list of tables; none adds one
@@ -43,6 +45,8 @@ class Edit(Section):
 
 
 class RoomText:
+    """Reads and edits the room file's text."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -50,7 +54,7 @@ class RoomText:
         return parse_room(self._text(), self.path)
 
     def for_the_page(self) -> JsonObject:
-        """With no password, and no more of a camera's address than its host."""
+        """The file as the page gets it: no password, and no more of a camera's address than its host."""
         room = parse_room(text := self._text(), self.path)
         mqtt = room.mqtt and room.mqtt.model_dump(include=EDITABLE["mqtt"] - {"password"})
         return {
@@ -123,7 +127,7 @@ class RoomText:
 
 
 def _changed(table: Any, edit: Edit) -> Any:
-    """A stored password is for one destination, and is not passed on to another."""
+    """Apply an edit. A stored password is for one destination, and is not passed on to another."""
     if (values := edit.values) is None:
         raise ValueError("only a table of a list can be removed")
     usual = {"port": 8883 if table.get("tls") else 1883, "tls": False}
@@ -143,7 +147,7 @@ def _changed(table: Any, edit: Edit) -> Any:
 
 
 def _without(document: tomlkit.TOMLDocument, table: Any) -> tomlkit.TOMLDocument:
-    """The comments at a table's end stay, since they head whatever follows."""
+    """Remove a table. The comments at its end stay, since they head whatever follows."""
     table[next(iter(table))] = secrets.token_hex()  # makes its text unlike any other
     before, body, after = tomlkit.dumps(document).partition(table.as_string())
     tail = takewhile(lambda line: line.strip()[:1] in ("", "#"), reversed(body.splitlines(keepends=True)))
@@ -151,5 +155,5 @@ def _without(document: tomlkit.TOMLDocument, table: Any) -> tomlkit.TOMLDocument
 
 
 def _revision(text: str) -> str:
-    """Keyed, since the page gets it and the text holds passwords."""
+    """A hash of the text. It is keyed, since the page gets it and the text holds passwords."""
     return hashlib.blake2b(text.encode(), key=_KEY, digest_size=16).hexdigest()

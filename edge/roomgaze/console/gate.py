@@ -17,7 +17,7 @@ LOGIN = Template(Path(__file__).with_name("login.html").read_text(encoding="utf-
 
 
 class Gate:
-    """With no password, the only way in is the one-time link."""
+    """Admits requests that have a session, which the password or the one-time link opens."""
 
     def __init__(self, password: str | None = None) -> None:
         self.password = password

@@ -18,7 +18,7 @@ from roomgaze.hub.snapshot import Snapshot
 from roomgaze.messages import EventFields, JsonObject, StateMessage, encode
 
 PICTURE_PX = 960  # wide, at most
-RING_M, ARROW_M = 0.17, 0.6
+HEAD_RING_M, HEAD_ARROW_M = 0.17, 0.6
 
 
 class LiveRoutes:
@@ -93,7 +93,8 @@ def _overlay(now: Snapshot, camera: Camera) -> JsonObject:
     ahead = direction(people.yaw_deg, np.nan_to_num(people.pitch_deg))
     ahead[np.isnan(people.yaw_deg)] = 0.0  # a ring with no arrow
     reaches_m = np.stack(
-        [0 * ahead, 0 * ahead + RING_M * camera.rotation[0], RING_M * ahead, ARROW_M * ahead], 1
+        [0 * ahead, 0 * ahead + HEAD_RING_M * camera.rotation[0], HEAD_RING_M * ahead, HEAD_ARROW_M * ahead],
+        1,
     )
     return {
         "heads": drawn(list(people.position_m[:, None] + reaches_m)),  # centre, rim, tail and tip

@@ -19,6 +19,8 @@ Share = Annotated[float, Field(ge=0, le=10)]
 
 
 class Click(Section):
+    """A click in one camera's picture."""
+
     camera: int = Field(ge=0)
     x: Share  # in picture widths
     y: Share

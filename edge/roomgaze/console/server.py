@@ -31,7 +31,7 @@ HEADERS = {
 async def serving(
     settings: ConsoleSettings, gate: Gate, routes: Iterable[web.RouteDef], state: Path = Path()
 ) -> AsyncIterator[str]:
-    """Yields its address. `state` is where it keeps a certificate of its own making."""
+    """Serve the routes, and yield the address. `state` is where a self-signed certificate is kept."""
     context = None
     if settings.cert_file or not _is_loopback(settings.host):
         from roomgaze.console.tls import server_context

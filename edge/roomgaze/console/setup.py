@@ -21,7 +21,7 @@ from roomgaze.messages import JsonObject
 
 DOTS = 300  # of each camera's trail
 
-Body = TypeVar("Body", bound=Section)
+RequestBody = TypeVar("RequestBody", bound=Section)
 
 
 class Measurements(Section):
@@ -94,7 +94,7 @@ class SetupRoutes:
         return await self._setup(request)
 
 
-async def _body(request: web.Request, model: type[Body]) -> Body:
+async def _body(request: web.Request, model: type[RequestBody]) -> RequestBody:
     try:
         return validate(model, await request.json(), Path("the request"))
     except (ValueError, RecursionError, LookupError):

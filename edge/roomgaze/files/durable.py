@@ -16,7 +16,7 @@ def check_writable(path: Path) -> None:
 
 
 def replace_text(path: Path, text: str, mode: int = 0o666) -> None:
-    """Leaves the old file or the new one. `mode` is for a new file. Empty text needs no free block."""
+    """Replace a file atomically. `mode` is for a new file. Empty text needs no free block."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.new")
     try:

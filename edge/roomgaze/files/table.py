@@ -12,6 +12,8 @@ DELIMITERS = ",;\t"
 
 
 class Row(NamedTuple):
+    """One row of a table, which knows its place for error messages."""
+
     path: Path
     line: int
     cells: dict[str, str]  # by the column's name in lower case
@@ -20,7 +22,7 @@ class Row(NamedTuple):
         return InputError(f"{self.path}: line {self.line}: {message}")
 
     def number(self, column: str, limit: float = math.inf) -> float:
-        """NaN for an empty cell, or where there is no such column."""
+        """A cell as a number: NaN if it is empty, or if there is no such column."""
         text = self.cells.get(column, "")
         if not text:
             return math.nan

@@ -14,14 +14,14 @@ from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, People
 from roomgaze.files.table import Row, read_rows
 
 COLUMNS = ("frame", "time_s", "person", "x", "y", "z", "yaw_deg", "pitch_deg")
-MAX_PEOPLE = 64  # in one frame; the work of a tick grows with the cube of this
+MAX_FRAME_ROWS = 64  # the work of a tick grows with the cube of this
 MAX_FRAME = 2**53  # above this, a float skips whole numbers
 MAX_COORDINATE_M = 1000.0
 
 
 @dataclass(frozen=True)
 class Tracks:
-    """Parallel arrays with one entry a row, sorted by frame and then by id. NaN is unknown."""
+    """A tracks CSV as parallel arrays, with an entry a row, sorted by frame and id. NaN is unknown."""
 
     frame: Ints
     time_s: Floats
@@ -141,8 +141,9 @@ def _check_sequence(rows: Sequence[_Row]) -> None:
                 f"line {row.line}: frame {row.frame} is at {row.time_s} s, before frame {before.frame} "
                 f"on line {before.line}. Make time_s rise with the frame."
             )
-    for first, row in zip(rows, rows[MAX_PEOPLE:], strict=False):
+    for first, row in zip(rows, rows[MAX_FRAME_ROWS:], strict=False):
         if row.frame == first.frame:
             raise InputError(
-                f"line {row.line}: frame {row.frame} has more than {MAX_PEOPLE} people. Use a file a room."
+                f"line {row.line}: frame {row.frame} has more than {MAX_FRAME_ROWS} people. "
+                "Use a file a room."
             )

@@ -28,6 +28,8 @@ def upright_axes(forward: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
+    """One camera's intrinsics and extrinsics, with projection in both directions."""
+
     name: str
     width: int
     height: int

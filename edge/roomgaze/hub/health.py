@@ -9,7 +9,7 @@ from roomgaze.core.problems import Problem
 from roomgaze.core.rate import TICK_HZ
 from roomgaze.messages import CameraHealth, HealthReport, rounded
 
-WINDOW_S = 60.0  # 900 ticks: enough for a 99th percentile
+HISTORY_S = 60.0  # 900 ticks: enough for a 99th percentile
 RECENT_S = 10.0
 OVERLOADED_HZ, RECOVERED_HZ = 12.0, 14.0  # apart, so that a hub on the edge is reported once
 
@@ -23,7 +23,7 @@ class TickStatistics:
 
     def record(self, start_s: float, duration_s: float, delay_s: float) -> None:
         self._ticks.append((start_s, duration_s, delay_s))
-        while self._ticks[0][0] < start_s - WINDOW_S:
+        while self._ticks[0][0] < start_s - HISTORY_S:
             self._ticks.popleft()
 
     def assess(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from roomgaze.mqtt.session import BrokerError, Session
 
-RETRY_S = (1.0, 5.0)  # drawn between these, so that the hubs of a building do not all return at once
+RECONNECT_S = (1.0, 5.0)  # drawn between these, so that the hubs of a building do not all return at once
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Connection:
                 self._report("connection lost.")
             except BrokerError as error:
                 self._report(str(error))
-            self._stop.wait(random.uniform(*RETRY_S))
+            self._stop.wait(random.uniform(*RECONNECT_S))
 
     def _hold(self, session: Session) -> None:
         self.session, self.problem = session, None

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class Inbox:
-    """`receive` runs on the MQTT client's thread."""
+    """Keeps what the broker has told the hub, such as privacy mode. `receive` runs on paho's thread."""
 
     def __init__(self, topics: Topics, run: str, private: bool) -> None:
         self.subscriptions = [
@@ -58,7 +58,7 @@ class Inbox:
             self._recorder_s = time.monotonic()
         elif message.topic == topics.birth:
             self.resend_wanted |= word == ONLINE.upper()
-        elif message.topic == topics.status:  # the late will of an earlier run, or a twin's farewell
+        elif message.topic == topics.status:  # the late will of an earlier run, or another hub's `offline`
             self.resend_wanted |= word != ONLINE.upper()
         elif message.topic == topics.health:
             with suppress(ValueError, LookupError, TypeError, RecursionError):

@@ -18,11 +18,11 @@ ANSWER_S = 5.0
 
 
 class BrokerError(Exception):
-    """The message gives the cause and the cure."""
+    """The broker cannot be used. The message gives the cause and the cure."""
 
 
 class Session:
-    """It has its own client, since a paho client that reconnects repeats whatever it had queued."""
+    """One connection, with its own client: a paho client that reconnects repeats whatever it had queued."""
 
     def __init__(
         self,
@@ -65,11 +65,11 @@ class Session:
         self._last = self._client.publish(topic, payload, qos=1, retain=retain)
 
     def send(self, topic: str, payload: str) -> None:
-        """At most once, with no confirmation."""
+        """Publish at QoS 0, with no confirmation."""
         self._client.publish(topic, payload)
 
     def close(self) -> None:
-        """This cancels the will."""
+        """Disconnect cleanly, which cancels the will."""
         self._client.disconnect()
         self._client.loop_stop()
         # paho closes its sockets only when it is collected, which these references would put off.

@@ -9,6 +9,8 @@ ON, OFF = "ON", "OFF"
 
 
 class Topics:
+    """The name of each of a room's topics."""
+
     def __init__(self, settings: Mqtt, room: RoomFile, cameras: Sequence[str]) -> None:
         self.root = f"{settings.prefix}/{topic_id(room.room)}"
         self.status = f"{self.root}/status"

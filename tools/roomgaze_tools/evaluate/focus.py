@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from roomgaze.attention import Attention
-from roomgaze.attention.mixture import Mixture, fit_mixture, yaw_histogram
-from roomgaze.attention.sightlines import Scene
+from roomgaze.attention.mixture import Mixture, fit_mixture
+from roomgaze.attention.sightlines import TargetGeometry
 from roomgaze.attention.stage import FocusModel
 from roomgaze.attention.targets import NOTHING, person_target
 from roomgaze.core.arrays import Floats, Ints
 from roomgaze.geometry.angles import circular_mean
 from roomgaze_tools.evaluate.heads import BLOCK_S, bootstrap_interval, ratio
 from roomgaze_tools.evaluate.trial import Trial
+from roomgaze_tools.histograms import yaw_histogram
 
 MODELS = {
     "nearest": "nearest within 30°",
@@ -50,7 +51,7 @@ class Fit:
 def paper_fits(trial: Trial) -> Iterator[Fit]:
     """The paper's fit: one component for each candidate that is in view for some of the time."""
     tracks, targets = trial.tracks, [target.name for target in trial.targets]
-    scene = Scene(trial.targets)
+    scene = TargetGeometry(trial.targets)
     seen: dict[tuple[int, str], list[float]] = {}
     for _, rows in tracks.frames():
         lines = scene.seen_from(tracks.position_m[rows])

@@ -8,7 +8,7 @@ from itertools import cycle, groupby
 import numpy as np
 
 from roomgaze.attention.focus import HabitModel
-from roomgaze.attention.mixture import BIN_YAW_DEG, gaussian, yaw_histogram
+from roomgaze.attention.mixture import BIN_YAW_DEG, gaussian
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import NOTHING, Target
 from roomgaze.core.arrays import Floats
@@ -17,6 +17,7 @@ from roomgaze.geometry.angles import circular_mean, wrap
 from roomgaze_tools.evaluate.focus import live_focus, paper_fits
 from roomgaze_tools.evaluate.table import Figures, focus_cells, head_cells
 from roomgaze_tools.evaluate.trial import Trial
+from roomgaze_tools.histograms import yaw_histogram
 from roomgaze_tools.pages import render_page
 
 GREY = "#c4c8ce"

@@ -40,6 +40,8 @@ def nearest_turn(angles_deg: Floats) -> Ints:
 
 
 class Labelled(NamedTuple):
+    """Head crops, each with its turn and its person."""
+
     crops: Image
     turns: Ints
     people: Sequence[str]

@@ -9,7 +9,7 @@ import cv2
 from roomgaze.capture.decoder import open_video
 from roomgaze.core.errors import InputError
 from roomgaze.perception.vision.models import Models
-from roomgaze_tools.label.motion import Movement, Shot, movements
+from roomgaze_tools.label.movements import Movement, Shot, movements
 from roomgaze_tools.label.turns import TURNS, picture_path
 
 SAVED_PX = 128  # as in the paper

@@ -11,6 +11,8 @@ PROCESSORS = {"arm64": "aarch64", "amd64": "x86_64"}
 
 @dataclass(frozen=True)
 class Platform:
+    """A Debian release on one architecture."""
+
     debian: int
     architecture: str
 

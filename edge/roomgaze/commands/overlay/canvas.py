@@ -39,6 +39,8 @@ def dimmed(colour: Colour, share: float) -> Colour:
 
 
 class Canvas:
+    """Draws shapes and text on an image."""
+
     def __init__(self, image: Image) -> None:
         self.image = image
 
@@ -56,7 +58,7 @@ class Canvas:
             cv2.circle(self.image, (x, y), fixed_radius, colour, width, cv2.LINE_AA, _SHIFT)
 
     def arrow(self, tail: Floats, tip: Floats, colour: Colour) -> None:
-        """With a dark edge, to stand out on any picture."""
+        """Draw an arrow with a dark edge, to stand out on any picture."""
         length = float(np.linalg.norm(tip - tail))
         if length > 1:
             along = (tip - tail) / length

@@ -15,7 +15,7 @@ from roomgaze.core.state import Event, RoomState, Sensing
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze.geometry.camera import Camera
 
-SIDE_PX = 720
+PLAN_PX = 720
 MAP_CENTRE_PX = np.array([360.0, 336.0])
 MAP_SIZE_PX = np.array([620.0, 500.0])  # leaves room for labels, the heading and the events
 MIN_EXTENT_M = 3.0
@@ -24,7 +24,9 @@ ARROW_PX = 48
 EVENT_LINES = 4
 
 
-class Plan:
+class FloorPlan:
+    """Draws the room from above, with the latest events under it."""
+
     def __init__(self, room: RoomFile, cameras: Sequence[Camera], positions_m: Floats) -> None:
         """The map is fitted to the room, its cameras, and the other positions (n, 3) that it must show."""
         self._room = room
@@ -50,10 +52,10 @@ class Plan:
 
         summary = f"people: {state.occupancy}" if sensing == "ok" else sensing
         canvas.text(self._room.room.name, (20, 20), WHITE, align=0)
-        canvas.text(f"{summary}    {state.time_s:.1f} s", (SIDE_PX - 20, 20), WHITE, align=1)
+        canvas.text(f"{summary}    {state.time_s:.1f} s", (PLAN_PX - 20, 20), WHITE, align=1)
         self._events.extend(state.events)
         for line, event in enumerate(self._events):
-            y = SIDE_PX - 20 * (EVENT_LINES - line)
+            y = PLAN_PX - 20 * (EVENT_LINES - line)
             colour = person_colour(event.person) if event.person else WHITE
             canvas.text(f"{event.time_s:.1f} s", (70, y), MUTED, align=1)
             canvas.text(_describe(event), (85, y), colour, align=0)
@@ -65,7 +67,7 @@ class Plan:
         return np.asarray(MAP_CENTRE_PX + offsets_m * (1, -1) * self._px_per_m)
 
     def _draw_floor(self, cameras: Sequence[Camera]) -> Image:
-        canvas = Canvas(np.full((SIDE_PX, SIDE_PX, 3), BACKGROUND, np.uint8))
+        canvas = Canvas(np.full((PLAN_PX, PLAN_PX, 3), BACKGROUND, np.uint8))
         floor = self._room.floor
         if floor.outline_m is not None:
             canvas.fill(self._pixels(floor.outline_m), dimmed(MUTED, 0.1))
@@ -73,9 +75,9 @@ class Plan:
         for zone_m in floor.ignored_m:
             canvas.fill(self._pixels(zone_m), BACKGROUND)
             canvas.line(self._pixels(zone_m), dimmed(MUTED, 0.3), closed=True)
-        y = SIDE_PX - 20
-        canvas.line([(SIDE_PX - 20 - self._px_per_m, y), (SIDE_PX - 20, y)], MUTED, 2)
-        canvas.text("1 m", (SIDE_PX - 20, y - 14), MUTED, align=1)
+        y = PLAN_PX - 20
+        canvas.line([(PLAN_PX - 20 - self._px_per_m, y), (PLAN_PX - 20, y)], MUTED, 2)
+        canvas.text("1 m", (PLAN_PX - 20, y - 14), MUTED, align=1)
         for camera in cameras:
             at, yaw_deg = self._pixels(camera.position_m), bearing(camera.rotation[2])
             canvas.fill([at, *(at + 40 * _heading(yaw_deg + np.linspace(-30, 30, 7)))], dimmed(MUTED, 0.3))
@@ -124,7 +126,7 @@ def _heading(yaw_deg: ArrayLike) -> Floats:
 def _dashes(canvas: Canvas, start: Floats, end: Floats, person: int) -> None:
     """A little to one side, so that both lines of a mutual gaze show."""
     length = float(np.linalg.norm(end - start))
-    if 1 < length < 4 * SIDE_PX:
+    if 1 < length < 4 * PLAN_PX:
         along = (end - start) / length
         start = start + 2.5 * np.array([-along[1], along[0]])
         for offset in np.arange(0, length - 6, 13):

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from roomgaze.commands.overlay.canvas import BACKGROUND
-from roomgaze.commands.overlay.plan import SIDE_PX, Plan
-from roomgaze.commands.overlay.view import View
+from roomgaze.commands.overlay.plan import PLAN_PX, FloorPlan
+from roomgaze.commands.overlay.view import CameraTile
 from roomgaze.commands.replay import Step
 from roomgaze.config import RoomFile
 from roomgaze.core.arrays import Floats, Image
@@ -17,12 +17,14 @@ from roomgaze.core.errors import InputError
 from roomgaze.core.rate import TICK_HZ
 from roomgaze.geometry.camera import Camera
 
-TILE_HEIGHT_PX = SIDE_PX // 2
+TILE_HEIGHT_PX = PLAN_PX // 2
 MAX_TILE_WIDTH_PX = 640
 MAX_HOLD_S = 1.0  # a longer hole in the input is cut short
 
 
 class Overlay:
+    """Draws one picture for each step of a replay: the cameras beside the floor plan."""
+
     def __init__(self, room: RoomFile, cameras: Sequence[Camera], positions_m: Floats | None = None) -> None:
         """`positions_m`, shape (n, 3), are places that the plan must show besides the room and cameras."""
         widest = max((camera.width / camera.height for camera in cameras), default=0.0)
@@ -30,13 +32,13 @@ class Overlay:
             2 * round(widest * TILE_HEIGHT_PX / 2), MAX_TILE_WIDTH_PX
         )  # even, for the codec
         self._columns = math.ceil(len(cameras) / 2)
-        self._views = [View(camera, self._tile_width, TILE_HEIGHT_PX) for camera in cameras]
-        self._plan = Plan(room, cameras, np.empty((0, 3)) if positions_m is None else positions_m)
-        self.size = self._columns * self._tile_width + SIDE_PX, SIDE_PX
+        self._views = [CameraTile(camera, self._tile_width, TILE_HEIGHT_PX) for camera in cameras]
+        self._plan = FloorPlan(room, cameras, np.empty((0, 3)) if positions_m is None else positions_m)
+        self.size = self._columns * self._tile_width + PLAN_PX, PLAN_PX
 
     def draw(self, step: Step) -> Image:
         """Call it for every step in turn: it remembers pictures and events."""
-        image = np.full((SIDE_PX, self.size[0], 3), BACKGROUND, np.uint8)
+        image = np.full((PLAN_PX, self.size[0], 3), BACKGROUND, np.uint8)
         for frame in step.frames:
             self._views[frame.camera].show(frame.image)
         for index, view in enumerate(self._views):
@@ -44,7 +46,7 @@ class Overlay:
             tile = view.draw(step.state.people)
             top, left = row * TILE_HEIGHT_PX, column * self._tile_width
             image[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
-        image[:, -SIDE_PX:] = self._plan.draw(step.state, step.sensing)
+        image[:, -PLAN_PX:] = self._plan.draw(step.state, step.sensing)
         return image
 
 

@@ -14,8 +14,8 @@ RING_M = 0.7 * HEAD_SIZE_M  # in radius: clear of the head, so that the face sho
 ARROW_M = 0.7
 
 
-class View:
-    """Keeps the last picture, for ticks in which its camera has no new one."""
+class CameraTile:
+    """Draws one camera's tile. It keeps the last picture, for ticks in which there is no new one."""
 
     def __init__(self, camera: Camera, width: int, height: int) -> None:
         scale = min(width / camera.width, height / camera.height)

@@ -29,12 +29,16 @@ ASKEW = 0.8  # of a turn's shorter part to its longer
 
 
 class Shot(NamedTuple):
+    """One frame of a video."""
+
     frame: int
     time_s: float
     picture: Image
 
 
 class Sighting(NamedTuple):
+    """The head's place and size in one frame."""
+
     shot: Shot  # on the canvas
     visit: int
     center_px: Floats
@@ -51,7 +55,7 @@ class Rest(NamedTuple):
 
 
 class Movement(NamedTuple):
-    """From a frontal pose, with its last picture: a window of 0.4 m round the head."""
+    """A movement from a frontal pose, with its last picture: a window of 0.4 m round the head."""
 
     shot: Shot
     verdict: str  # one of TURNS; or "shift" or "askew", which are rejected
