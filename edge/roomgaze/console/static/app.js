@@ -6,22 +6,36 @@ import * as setup from "./setup.js";
 
 const POLL_MS = 200;
 const SETUP_EVERY = 5; // polls
-const SENSING = { ok: "sensing", starting: "starting", unconfigured: "not set up yet", blind: "blind", privacy: "privacy mode" };
+const SENSING = {
+  ok: "sensing",
+  starting: "starting",
+  unconfigured: "not set up yet",
+  blind: "blind",
+  privacy: "privacy mode",
+};
 
 // Only `roomgaze setup` has a set-up.
-const editable = await setup.refresh().then(() => true, (error) => error.status !== 404);
+const editable = await setup.refresh().then(
+  () => true,
+  (error) => error.status !== 404,
+);
 $("nav").hidden = !editable;
 
 async function poll(number) {
   const tab = editable && location.hash !== "#live" ? setup : live;
-  $("#setup").hidden = !($("#live").hidden = tab === setup);
-  for (const link of $("nav").children) link.ariaCurrent = (link.hash === "#live") === (tab === live) ? "page" : null;
+  $("#setup").hidden = tab !== setup;
+  $("#live").hidden = tab !== live;
+  for (const link of $("nav").children)
+    link.ariaCurrent = (link.hash === "#live") === (tab === live) ? "page" : null;
   let problems;
   try {
     if (tab === setup && number % SETUP_EVERY === 0) await setup.refresh();
     const now = await ask("GET", `/api/live?${tab.cameras.shown.map((index) => `views=${index}`).join("&")}`);
     $("#room").textContent = now.room;
-    Object.assign($("#sensing"), { textContent: SENSING[now.sensing], className: `badge ${now.sensing === "ok" ? "good" : ""}` });
+    Object.assign($("#sensing"), {
+      textContent: SENSING[now.sensing],
+      className: `badge ${now.sensing === "ok" ? "good" : ""}`,
+    });
     problems = [...now.problems, ...(now.broker && tab === live ? [`Broker: ${now.broker}`] : [])];
     tab.draw(now);
   } catch (error) {

@@ -17,10 +17,14 @@ export class Cameras {
 
   // `marks(index)` gives that camera's {dots, clicks}.
   draw(live, marks = () => ({})) {
-    show(this.parent, live.cameras.map((camera) => camera.name), (names) => {
-      this.tiles = names.map((name, index) => this.#tile(name, index));
-      return this.tiles.map((tile) => tile.figure);
-    });
+    show(
+      this.parent,
+      live.cameras.map((camera) => camera.name),
+      (names) => {
+        this.tiles = names.map((name, index) => this.#tile(name, index));
+        return this.tiles.map((tile) => tile.figure);
+      },
+    );
     live.cameras.forEach((camera, index) => {
       const tile = this.tiles[index];
       tile.status.textContent = live.sensing === "privacy" ? "closed" : camera.online ? "online" : "offline";
@@ -28,26 +32,48 @@ export class Cameras {
       tile.problem.textContent = camera.problem ?? "";
       tile.picture.hidden = tile.overlay.hidden = !camera.online;
       if (camera.online && tile.frame.offsetParent) this.#refresh(tile, index);
-      tile.overlay.setAttribute("viewBox", [0, 0, WIDTH, (WIDTH * tile.picture.naturalHeight) / tile.picture.naturalWidth || 1]);
+      tile.overlay.setAttribute("viewBox", [
+        0,
+        0,
+        WIDTH,
+        (WIDTH * tile.picture.naturalHeight) / tile.picture.naturalWidth || 1,
+      ]);
       tile.overlay.replaceChildren(...overlay(camera, live, marks(index)));
     });
   }
 
   #tile(name, index) {
-    const [status, problem, picture, overlay] = [html("span", {}), html("p", {}), html("img", { alt: "" }), svg("svg", {})];
+    const [status, problem, picture, overlay] = [
+      html("span", {}),
+      html("p", {}),
+      html("img", { alt: "" }),
+      svg("svg", {}),
+    ];
     const frame = html("div", { class: "picture" }, picture, overlay);
     const caption = html("figcaption", {}, html("b", {}, name), status);
     if (this.onClick) {
       frame.onclick = (event) => {
         const box = picture.getBoundingClientRect();
-        if (box.width) this.onClick(index, (event.clientX - box.left) / box.width, (event.clientY - box.top) / box.width);
+        if (box.width)
+          this.onClick(index, (event.clientX - box.left) / box.width, (event.clientY - box.top) / box.width);
       };
     } else {
       frame.hidden = true;
-      const toggle = (event) => (event.target.textContent = (frame.hidden = !frame.hidden) ? "Show" : "Hide");
+      const toggle = (event) => {
+        frame.hidden = !frame.hidden;
+        event.target.textContent = frame.hidden ? "Show" : "Hide";
+      };
       caption.append(html("button", { class: "quiet", onclick: toggle }, "Show"));
     }
-    return { figure: html("figure", {}, caption, frame, problem), status, problem, picture, overlay, frame, dueMs: 0 };
+    return {
+      figure: html("figure", {}, caption, frame, problem),
+      status,
+      problem,
+      picture,
+      overlay,
+      frame,
+      dueMs: 0,
+    };
   }
 
   async #refresh(tile, index) {
@@ -77,12 +103,21 @@ function overlay(camera, live, { dots = [], clicks = [] }) {
     if (!shape) return [];
     const [[cx, cy], rim, tail, tip] = scaled(shape);
     const pen = { fill: "none", stroke: colourOf(live.people[index].id), "stroke-width": 2.5 };
-    return [svg("circle", { cx, cy, r: Math.hypot(rim[0] - cx, rim[1] - cy), ...pen }), svg("path", { d: `M${tail}L${tip}`, ...pen })];
+    return [
+      svg("circle", { cx, cy, r: Math.hypot(rim[0] - cx, rim[1] - cy), ...pen }),
+      svg("path", { d: `M${tail}L${tip}`, ...pen }),
+    ];
   });
   return [
     ...targets,
     ...heads,
-    svg("path", { d: scaled(dots).map((dot) => `M${dot}h0`).join(""), stroke: "#58d69a", "stroke-width": 4 }),
+    svg("path", {
+      d: scaled(dots)
+        .map((dot) => `M${dot}h0`)
+        .join(""),
+      stroke: "#58d69a",
+      "stroke-width": 4,
+    }),
     ...scaled(clicks).map(([cx, cy]) => svg("circle", { class: "sketch", cx, cy, r: 12 })),
   ];
 }

@@ -21,7 +21,11 @@ export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const bar = (share, colour = "") =>
-  html("span", { class: "bar" }, html("i", { style: `width: ${100 * Math.min(share, 1)}%; background: ${colour}` }));
+  html(
+    "span",
+    { class: "bar" },
+    html("i", { style: `width: ${100 * Math.min(share, 1)}%; background: ${colour}` }),
+  );
 
 // Rebuilds only on a change, so that a button is not replaced under a finger.
 export function show(parent, data, build) {
