@@ -18,8 +18,6 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers as in the tests
-
 from roomgaze import bundled
 from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, read_room
@@ -27,7 +25,7 @@ from roomgaze.core.rate import TICK_HZ
 from roomgaze.files.state_store import StateStore
 from roomgaze.files.tracks import read_tracks
 from roomgaze.mqtt.publisher import Publisher
-from servers import HOST, Broker, Subscriber, wait_for
+from testbed.servers import HOST, Broker, Subscriber, wait_for
 
 ROOMS_A_PROCESS = 125  # paho cannot select on descriptors past 1024
 CAMERAS = ["cam1", "cam2", "cam3", "cam4"]

@@ -6,7 +6,6 @@ Usage: python benchmarks/live.py RECORDING [--seconds 60] [--console] [--1080p]
 import argparse
 import json
 import os
-import sys
 import tempfile
 import threading
 import time
@@ -18,13 +17,11 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 import numpy as np
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers as in the tests
-
 from roomgaze.capture.decoder import open_video
 from roomgaze.config import read_room
 from roomgaze.files.cameras import read_cameras, write_cameras
-from running import started, stream_room, transcode
-from servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
+from testbed.running import started, stream_room, transcode
+from testbed.servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
 
 CONSOLE_PASSWORD = "benchmark"
 SETTLE_S = 5.0

@@ -17,13 +17,11 @@ from pathlib import Path
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the same servers as in the tests
-
-from ledger import unmatched
-from relay import Relay
 from roomgaze.files.cameras import read_cameras
-from running import ROOMGAZE, transcode, write_room
-from servers import HOST, Broker, RtspServer, Subscriber, wait_for
+from testbed.ledger import unmatched
+from testbed.relay import Relay
+from testbed.running import ROOMGAZE, transcode, write_room
+from testbed.servers import HOST, Broker, RtspServer, Subscriber, wait_for
 
 TARGET = '[[target]]\nname = "Lamp"\nshape = "point"\ncenter_m = [1, 1, 1.2]\n'
 LIMITS = {

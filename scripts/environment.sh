@@ -14,6 +14,14 @@ need_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 } >&2
 
+# Fail without the real recordings, photos and avatars. The tests that need them would only be skipped.
+need_data() {
+    local folder=${ROOMGAZE_DATA:-../shared/data}
+    [[ -d $folder ]] && return
+    echo "No test data in $folder. Set ROOMGAZE_DATA to its folder." >&2
+    return 1
+}
+
 # use_environment FOLDER PIP_ARGUMENT...: a virtual environment, installed once for each state of the requirements.
 use_environment() {
     local folder=$1 wanted
@@ -34,20 +42,25 @@ use_development_environment() {
     need_packages ffmpeg mosquitto libegl1 libgl1 libgl1-mesa-dri openssl chromium \
         gcc pkg-config python3-dev libsystemd-dev # systemd-python has no wheel
     use_environment .venv --constraint requirements.lock --editable '.[calibrate,demo,systemd,tools,dev]'
-    # Debian has no RTSP server that fits, so mediamtx comes from conda-forge.
-    [[ -x .venv/conda/bin/mediamtx ]] || python - <<'PYTHON'
+    use_conda_program .venv/conda mediamtx # Debian has no RTSP server that fits
+}
+
+# use_conda_program FOLDER NAME [VERSION]: a program from conda-forge. It needs the development environment.
+use_conda_program() {
+    [[ -x $1/bin/$2 ]] || python - "$1" "$2${3:+==$3}" <<'PYTHON'
 import asyncio
+import sys
 
 import rattler
 
 
-async def install() -> None:
+async def install(folder: str, spec: str) -> None:
     machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], ["mediamtx"], virtual_packages=machine)
-    await rattler.install(records, ".venv/conda", show_progress=False)
+    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=machine)
+    await rattler.install(records, folder, show_progress=False)
 
 
-asyncio.run(install())
+asyncio.run(install(*sys.argv[1:]))
 PYTHON
-    PATH="$PATH:$PWD/.venv/conda/bin"
+    PATH="$PATH:$PWD/$1/bin"
 }

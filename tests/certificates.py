@@ -2,7 +2,7 @@
 
 import subprocess
 
-from servers import HOST, Broker, program
+from testbed.servers import HOST, Broker, program
 
 
 def certify(folder, name, authority=None, address=HOST):

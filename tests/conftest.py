@@ -4,22 +4,37 @@ from pathlib import Path
 import pytest
 
 from roomgaze.hub import daemon
-from servers import Broker, RtspServer, Subscriber
+from testbed.servers import Broker, RtspServer, Subscriber
+
+DATA = Path(os.environ.get("ROOMGAZE_DATA") or Path(__file__).parents[2] / "shared" / "data")
+NO_DATA = f"there is no test data in {DATA}. Set ROOMGAZE_DATA to its folder."
+FULL_TIMEOUT_S = 4 * 3600  # such a test may first build a Debian tree, or render minutes of video
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("full"):
+            item.add_marker(pytest.mark.timeout(FULL_TIMEOUT_S))
+
+
+def pytest_terminal_summary(terminalreporter):
+    if left_out := [
+        each for each in terminalreporter.stats.get("skipped", []) if NO_DATA in each.longrepr[2]
+    ]:
+        terminalreporter.write_line(f"Left out {len(left_out)} tests, since {NO_DATA}", yellow=True)
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings, photos and avatars, which is not part of the repository."""
-    folder = Path(os.environ.get("ROOMGAZE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"No test data in {folder}. Set ROOMGAZE_DATA to its folder.")
-    return folder.resolve()
+    if not DATA.is_dir():
+        pytest.skip(NO_DATA)
+    return DATA.resolve()
 
 
 @pytest.fixture(autouse=True)
 def state_folder(tmp_path_factory, monkeypatch):
-    """Where a hub that a test starts keeps its memory, instead of the user's home."""
+    """Where a hub that a test starts keeps its state, instead of the user's home."""
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("STATE_DIRECTORY", str(folder))
     return folder

@@ -1,10 +1,12 @@
-"""Small cameras and recordings, made on the spot."""
+"""Small cameras, recordings and rooms, made on the spot."""
 
 import cv2
 import numpy as np
 
 from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera, upright_axes
+from testbed.running import write_room
+from testbed.servers import HOST, free_port
 
 CORNERS_M = [(0.0, 0.0, 2.4), (5.0, 0.0, 2.4), (5.0, 4.0, 2.4), (0.0, 4.0, 2.4)]
 DARKEST, GREY_STEP = 32, 7  # a darker picture would count as black
@@ -42,3 +44,10 @@ def write_recording(folder, count=2, **video):
     for camera in cameras:
         write_video(folder / f"{camera.name}.mp4", **video)
     return folder
+
+
+def unplugged_room(folder, port):
+    """A room file with two cameras, neither of which answers."""
+    write_cameras(folder / "cameras.json", corner_cameras(2))
+    urls = dict.fromkeys(["cam1", "cam2"], f"rtsp://{HOST}:{free_port()}/stream")
+    return write_room(folder, folder / "cameras.json", port, urls)

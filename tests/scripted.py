@@ -15,7 +15,7 @@ from roomgaze.files.state_store import StateStore
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.daemon import Daemon
 from roomgaze.pipeline import Pipeline
-from servers import HOST
+from testbed.servers import HOST
 
 TV = {
     "name": "TV / Küche #1",

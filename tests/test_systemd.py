@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from servers import program
+from testbed.servers import program
 
 SYSTEMD = Path(__file__).parents[1] / "systemd"
 

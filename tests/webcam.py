@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import cv2
 import numpy as np
 
-from servers import HOST, USERNAME
+from testbed.servers import HOST, USERNAME
 
 
 class Webcam(ThreadingHTTPServer):

@@ -8,19 +8,20 @@ import pytest
 
 from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.angles import wrap
-from running import roomgaze
+from testbed.running import roomgaze
 
 RECORDINGS = ("03", "07", "11")
 
 
 def yaw_errors_deg(recording, output):
-    """For each true head; NaN where nobody was found within 0.25 m."""
+    """For each true head; NaN where no head was read within 0.25 m."""
     people = {state["frame"]: state["people"] for state in map(json.loads, output.splitlines())}
     truth = read_tracks(recording / "truth.csv")
     errors_deg = np.full(len(truth), np.nan)
     for row, frame in enumerate(truth.frame):
         for person in people[frame]:
-            if np.linalg.norm(person["position_m"] - truth.position_m[row]) < 0.25:
+            near = np.linalg.norm(person["position_m"] - truth.position_m[row]) < 0.25
+            if near and person["yaw_deg"] is not None:
                 errors_deg[row] = abs(wrap(person["yaw_deg"] - truth.yaw_deg[row]))
     return errors_deg
 

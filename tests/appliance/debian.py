@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from appliance.downloads import cached, run
-from servers import program, wait_for
+from testbed.servers import program, wait_for
 
 SUITES = {12: "bookworm", 13: "trixie"}
 # What the package depends on, since a booted tree has no network; and D-Bus, for `systemctl`.

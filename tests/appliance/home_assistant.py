@@ -13,7 +13,7 @@ import yaml
 
 from appliance.builds import CHECKOUT
 from appliance.downloads import cached, run
-from servers import HOST, Server, wait_for
+from testbed.servers import HOST, Server, wait_for
 
 VERSION = "2026.12.4"
 PYTHON = "python=3.14"  # from conda-forge: newer than Debian's

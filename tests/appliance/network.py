@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from appliance.downloads import run
-from servers import program
+from testbed.servers import program
 
 CLONE_NEWNET = 0x40000000
 LIBC = ctypes.CDLL(None, use_errno=True)  # os.unshare and os.setns came with Python 3.12

@@ -12,8 +12,8 @@ from appliance.accuracy import assert_same_accuracy
 from appliance.builds import build_deb
 from appliance.debian import SUITES, Machine, fresh_tree
 from appliance.network import private_network
-from running import stream_room
-from servers import PASSWORD, USERNAME, Broker, RtspServer, Subscriber, wait_for
+from testbed.running import stream_room
+from testbed.servers import PASSWORD, USERNAME, Broker, RtspServer, Subscriber, wait_for
 
 pytestmark = pytest.mark.full
 

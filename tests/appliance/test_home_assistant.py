@@ -13,9 +13,9 @@ from appliance.home_assistant import INSIDE, HomeAssistant, installed_python
 from appliance.network import private_network
 from roomgaze import bundled
 from roomgaze.config import RoomFile, read_room, topic_id
-from running import started
 from scripted import TV, ScriptedHub
-from servers import HOST, Broker, Subscriber, wait_for
+from testbed.running import started
+from testbed.servers import HOST, Broker, Subscriber, wait_for
 
 pytestmark = [pytest.mark.full, pytest.mark.usefixtures("brisk")]
 

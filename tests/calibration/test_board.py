@@ -7,7 +7,7 @@ from roomgaze.calibration.pattern import Board
 from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import direction
 from roomgaze_tools.simulate.optics import aimed_camera
-from running import roomgaze
+from testbed.running import roomgaze
 
 SQUARE_PX = 60
 

@@ -13,7 +13,7 @@ from roomgaze.calibration.formats import read_foreign
 from roomgaze.core.errors import InputError
 from roomgaze.files.cameras import read_cameras
 from roomgaze.geometry.camera import moved
-from running import refusal, roomgaze
+from testbed.running import refusal, roomgaze
 
 
 @pytest.fixture

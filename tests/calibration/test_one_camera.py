@@ -5,7 +5,7 @@ import pytest
 
 from rigs import corner_cameras, write_recording
 from roomgaze.files.cameras import read_cameras
-from running import refusal, roomgaze
+from testbed.running import refusal, roomgaze
 
 
 def test_a_walk_and_a_refinement_say_that_they_need_more_cameras(tmp_path):

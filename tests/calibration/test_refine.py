@@ -1,7 +1,7 @@
 import numpy as np
 
 from roomgaze.files.cameras import read_cameras
-from running import refusal, roomgaze
+from testbed.running import refusal, roomgaze
 
 
 def test_a_real_fault_is_repaired_from_ordinary_footage(data, tmp_path):

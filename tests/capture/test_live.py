@@ -11,7 +11,7 @@ from roomgaze.capture import live
 from roomgaze.capture.threads import Capture
 from roomgaze.config import CameraSource
 from roomgaze.core.problems import Problem
-from servers import HOST, PASSWORD, USERNAME, RtspServer, free_port, program, wait_for
+from testbed.servers import HOST, PASSWORD, USERNAME, RtspServer, free_port, program, wait_for
 from webcam import Webcam
 
 AWKWARD = "hunter2@:/#%41+ é"

@@ -7,7 +7,7 @@ import pytest
 from rigs import frame_number, write_recording, write_video
 from roomgaze.capture.recording import Recording
 from roomgaze.core.errors import InputError
-from servers import program
+from testbed.servers import program
 
 
 def numbers(folder, camera):

@@ -5,7 +5,7 @@ import pytest
 from roomgaze.capture.threads import Capture
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
-from servers import wait_for
+from testbed.servers import wait_for
 
 
 def test_a_slow_reader_gets_each_cameras_newest_frame_once():

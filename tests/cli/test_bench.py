@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from roomgaze.commands.bench import STAGES, Timing
-from running import refusal, roomgaze
+from testbed.running import refusal, roomgaze
 
 
 def test_the_report_accounts_for_the_whole_tick():

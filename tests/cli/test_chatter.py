@@ -4,7 +4,7 @@ import subprocess
 
 from rigs import write_recording
 from roomgaze import bundled
-from running import ROOMGAZE, roomgaze
+from testbed.running import ROOMGAZE, roomgaze
 
 
 def test_the_hub_logs_only_its_own_lines(tmp_path):

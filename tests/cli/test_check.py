@@ -3,9 +3,9 @@ import json
 import numpy as np
 
 from certificates import tls_broker
-from rigs import write_recording, write_video
-from running import roomgaze, stream_room, unplugged_room, write_room
-from servers import PASSWORD, Broker, free_port
+from rigs import unplugged_room, write_recording, write_video
+from testbed.running import roomgaze, stream_room, write_room
+from testbed.servers import PASSWORD, Broker, free_port
 from webcam import Webcam
 
 

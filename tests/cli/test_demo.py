@@ -10,8 +10,8 @@ import pytest
 
 from roomgaze.commands.demo import embedded_broker
 from roomgaze.core.errors import InputError
-from running import refusal, roomgaze, started
-from servers import HOST, Subscriber, free_port, wait_for
+from testbed.running import refusal, roomgaze, started
+from testbed.servers import HOST, Subscriber, free_port, wait_for
 
 
 def read_until(demo, word):

@@ -4,11 +4,11 @@ import signal
 import numpy as np
 import pytest
 
-from rigs import write_recording
+from rigs import unplugged_room, write_recording
 from roomgaze.capture.recording import Recording
-from running import refusal, roomgaze, started, stream_room, unplugged_room
 from scripted import ScriptedHub
-from servers import free_port, wait_for
+from testbed.running import refusal, roomgaze, started, stream_room
+from testbed.servers import free_port, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

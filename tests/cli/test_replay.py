@@ -7,7 +7,7 @@ import cv2
 import pytest
 
 from rigs import write_recording, write_video
-from running import ROOMGAZE, refusal, roomgaze, started
+from testbed.running import ROOMGAZE, refusal, roomgaze, started
 
 ROOM = """
 room.name = "客厅"

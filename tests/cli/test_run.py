@@ -5,8 +5,8 @@ import signal
 import pytest
 
 from rigs import write_recording, write_video
-from running import refusal, started, stream_room
-from servers import wait_for
+from testbed.running import refusal, started, stream_room
+from testbed.servers import wait_for
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import pytest
 
 from certificates import certify
+from rigs import unplugged_room
 from roomgaze.config import read_live_room, read_room
 from roomgaze.core.errors import InputError
-from running import unplugged_room
-from servers import PASSWORD
+from testbed.servers import PASSWORD
 
 LOGIN = 'username = "hub"\npassword_file = "secret"'
 

@@ -10,9 +10,9 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from rigs import write_recording
-from running import started, stream_room, unplugged_room
-from servers import HOST, PASSWORD, wait_for
+from rigs import unplugged_room, write_recording
+from testbed.running import started, stream_room
+from testbed.servers import HOST, PASSWORD, wait_for
 
 SECRET = "correct horse"
 

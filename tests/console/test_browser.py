@@ -8,13 +8,16 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rigs import corner_cameras
 from roomgaze import bundled
 from roomgaze.config import read_room
+from roomgaze.files.cameras import write_cameras
 from roomgaze_tools.simulate.avatar import load_avatars
 from roomgaze_tools.simulate.lounge import plan_walk
 from roomgaze_tools.simulate.recording import write_recording
-from running import started, stream_room
-from servers import HOST, PASSWORD, USERNAME, Subscriber, program, wait_for
+from testbed.running import started, stream_room, write_room
+from testbed.servers import HOST, PASSWORD, USERNAME, Subscriber, program, wait_for
+from webcam import Webcam
 
 DESKTOP, PHONE = {"width": 1360, "height": 900}, {"width": 390, "height": 844}
 expect.set_options(timeout=60_000)
@@ -103,6 +106,45 @@ def test_a_target_and_an_outline_are_placed_in_a_calibrated_room(page, tmp_path,
     [target] = (room := read_room(path)).targets
     assert (target.name, len(room.room.outline_m)) == (name, 4)
     assert target.corners_m == pytest.approx(demo.targets[0].corners_m, abs=0.08)
+
+
+def test_a_room_with_one_camera_places_a_target_on_the_plan_and_is_told_why_it_cannot_walk(
+    page, tmp_path, broker
+):
+    write_cameras(tmp_path / "cameras.json", corner_cameras(1))
+    with Webcam(PASSWORD) as webcam:
+        path = write_room(tmp_path, tmp_path / "cameras.json", broker.port, {"cam1": webcam.url})
+        with started("setup", path) as setup:
+            open_link(page, setup)
+            expect(page.locator("#sensing")).to_have_text("sensing")
+            expect(page.locator("#steps button.done")).to_contain_text(["Cameras", "Broker", "Calibrate"])
+            page.get_by_role("button", name="Calibrate").first.click()
+            page.get_by_role("button", name="Start walking").click()
+            expect(page.locator("#notice")).to_contain_text("needs two or more cameras")
+            page.get_by_role("button", name="Targets").click()
+            expect(page.locator("#target-hint")).to_have_text("Click its two ends on the plan.")
+            for x in (0.4, 0.6):
+                box = page.locator("#setup-plan").bounding_box()
+                page.locator("#setup-plan").click(position={"x": x * box["width"], "y": box["height"] / 2})
+            fill(page, "targets", "Add target", name="TV")
+            expect(page.locator("#target-list")).to_contain_text("TV")
+    assert [target.name for target in read_room(path).targets] == ["TV"]
+
+
+def test_a_person_whose_head_cannot_be_read_is_shown_without_a_direction(page):
+    def unread(route):
+        live = route.fetch().json()
+        for person in live["people"]:
+            person.update(yaw_deg=None, yaw_sigma_deg=None, pitch_deg=None, focus=None, posture="lying")
+        route.fulfill(json=live)
+
+    with started("demo") as demo:
+        open_link(page, demo)
+        page.route("**/api/live*", unread)
+        expect(page.locator(".person").first).to_contain_text("lyingThe head cannot be read.")
+        expect(page.locator("#live-plan circle").first).to_be_attached()
+        expect(page.locator("#live-plan path[opacity]")).to_have_count(0)
+        page.unroute_all(behavior="ignoreErrors")
 
 
 @pytest.mark.full

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from ledger import unmatched
-from relay import Relay
 from roomgaze.config import RoomFile
 from roomgaze.messages import EventMessage
 from roomgaze.mqtt import outbox, session
 from scripted import TV, VIEWERS, ScriptedHub, summary
-from servers import Broker, Subscriber, wait_for
+from testbed.ledger import unmatched
+from testbed.relay import Relay
+from testbed.servers import Broker, Subscriber, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from relay import Relay
-from running import started, transcode, write_room
-from servers import HOST, program, wait_for
+from testbed.relay import Relay
+from testbed.running import started, transcode, write_room
+from testbed.servers import HOST, program, wait_for
 
 NAMES = ["cam1", "cam2", "cam3", "cam4"]
 

@@ -13,9 +13,9 @@ from roomgaze.core.people import People
 from roomgaze.files.state_store import StateStore
 from roomgaze.hub import daemon, health
 from roomgaze.perception.tracking import MAX_PEOPLE
-from running import started, stream_room
 from scripted import VIEWERS, ScriptedHub, SeesOneViewer, summary
-from servers import PATIENCE_S, wait_for
+from testbed.running import started, stream_room
+from testbed.servers import PATIENCE_S, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

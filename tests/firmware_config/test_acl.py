@@ -10,7 +10,7 @@ from paho.mqtt import publish, subscribe
 
 from roomgaze.config import RoomFile
 from scripted import TV, ScriptedHub
-from servers import HOST, PASSWORD, USERNAME, Broker, Subscriber, program, wait_for
+from testbed.servers import HOST, PASSWORD, USERNAME, Broker, Subscriber, program, wait_for
 
 FOLDER = Path(__file__).parents[2] / "firmware_config"
 HUB = {"username": "roomgaze-lounge", "password": PASSWORD}

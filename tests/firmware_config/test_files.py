@@ -14,7 +14,7 @@ from roomgaze.config import read_live_room
 from roomgaze.files.cameras import write_cameras
 from roomgaze_tools.package.schemas import MESSAGES, schemas
 from scripted import VIEWERS, ScriptedHub
-from servers import Subscriber
+from testbed.servers import Subscriber
 
 FOLDER = Path(__file__).parents[2] / "firmware_config"
 

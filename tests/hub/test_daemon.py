@@ -9,7 +9,7 @@ import pytest
 
 from roomgaze_tools.package.schemas import MESSAGES
 from scripted import PICTURE, VIEWERS, ScriptedHub, SeesOneViewer, summary
-from servers import Subscriber, wait_for
+from testbed.servers import Subscriber, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from rigs import write_recording
-from running import started, write_room
 from scripted import VIEWERS, ScriptedHub, summary
-from servers import PASSWORD, Broker, Subscriber, wait_for
+from testbed.running import started, write_room
+from testbed.servers import PASSWORD, Broker, Subscriber, wait_for
 from webcam import Webcam
 
 pytestmark = pytest.mark.usefixtures("brisk")

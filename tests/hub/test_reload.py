@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from rigs import unplugged_room
 from roomgaze.config import read_live_room
 from roomgaze.hub.reload import reread
-from running import unplugged_room
 from scripted import ScriptedHub, summary
-from servers import Subscriber, wait_for
+from testbed.servers import Subscriber, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

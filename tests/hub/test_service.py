@@ -9,10 +9,11 @@ import sys
 import pytest
 from systemd import journal
 
+from rigs import unplugged_room
 from roomgaze.core.problems import Problem, ProblemLog
 from roomgaze.hub import service
-from running import started, unplugged_room
-from servers import PATIENCE_S, free_port
+from testbed.running import started
+from testbed.servers import PATIENCE_S, free_port
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 from rigs import corner_cameras
 from roomgaze.files.cameras import write_cameras
 from roomgaze.hub.setup_session import SetupSession
-from running import write_room
-from servers import PASSWORD, wait_for
+from testbed.running import write_room
+from testbed.servers import PASSWORD, wait_for
 from webcam import Webcam
 
 pytestmark = pytest.mark.usefixtures("brisk")

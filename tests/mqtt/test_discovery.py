@@ -9,7 +9,7 @@ from roomgaze.config import Mqtt, RoomFile
 from roomgaze.mqtt.discovery import discovery
 from roomgaze.mqtt.topics import Topics
 from scripted import LOUNGE, TV, VIEWERS, ScriptedHub
-from servers import HOST, Subscriber, wait_for
+from testbed.servers import HOST, Subscriber, wait_for
 
 pytestmark = pytest.mark.usefixtures("brisk")
 

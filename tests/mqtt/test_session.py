@@ -3,7 +3,7 @@ import pytest
 from certificates import certify, tls_broker
 from roomgaze.config import Mqtt
 from roomgaze.mqtt.session import BrokerError, Session
-from servers import HOST, PASSWORD, USERNAME, Broker, free_port, wait_for
+from testbed.servers import HOST, PASSWORD, USERNAME, Broker, free_port, wait_for
 
 
 def echo(port, **settings):

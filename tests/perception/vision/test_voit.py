@@ -9,7 +9,7 @@ from roomgaze import bundled
 from roomgaze.perception.vision.voit import voit_input
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.table import score
-from running import roomgaze, started, stream_room
+from testbed.running import roomgaze, started, stream_room
 
 ROOM = Path(__file__).parents[3] / "firmware_config/voit2006.toml"
 

@@ -14,7 +14,7 @@ from roomgaze_tools.cli import label, simulate, train
 from roomgaze_tools.label.turns import MASK, TURNS, read_labelled, turn_input
 from roomgaze_tools.networks import answer
 from roomgaze_tools.train.checkpoint import Checkpoint
-from running import transcode
+from testbed.running import transcode
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,8 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from rigs import corner_cameras
-from roomgaze.files.cameras import read_cameras, write_cameras
-from servers import HOST, PASSWORD, USERNAME, free_port, program
+from roomgaze.files.cameras import read_cameras
+from testbed.servers import HOST, PASSWORD, USERNAME, program
 
 ROOMGAZE = Path(sys.executable).with_name("roomgaze")
 
@@ -62,10 +61,3 @@ def stream_room(recording, rtsp, broker, folder):
     return write_room(
         folder, recording / "cameras.json", broker.port, {name: rtsp.url(name) for name in names}
     )
-
-
-def unplugged_room(folder, port):
-    """A room file with two cameras, neither of which answers."""
-    write_cameras(folder / "cameras.json", corner_cameras(2))
-    urls = dict.fromkeys(["cam1", "cam2"], f"rtsp://{HOST}:{free_port()}/stream")
-    return write_room(folder, folder / "cameras.json", port, urls)

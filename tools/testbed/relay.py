@@ -9,7 +9,7 @@ from collections import deque
 from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
-from servers import HOST
+from testbed.servers import HOST
 
 RTP_HEADERS = 40  # bytes that damage spares at the start of a chunk, so that most packets still arrive
 
