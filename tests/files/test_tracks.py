@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from roomgaze.core.errors import InputError
+from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE
 from roomgaze.files.tracks import MAX_FRAME_ROWS, read_tracks
+from roomgaze_tools.tracks import write_tracks
 
 HEADER = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,target"
 ROWS = [
@@ -94,3 +96,17 @@ def test_another_encoding_or_a_missing_file_is_refused(read, tmp_path):
         read(CLEAN, "cp1252")
     with pytest.raises(InputError, match=r"gone\.csv: No such file"):
         read_tracks(tmp_path / "gone.csv")
+
+
+def test_posture_and_trunk_yaw_are_optional_columns_that_survive_a_round_trip(tmp_path):
+    path = tmp_path / "tracks.csv"
+    header = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,posture,trunk_yaw_deg"
+    path.write_text(f"{header}\n0,0,ann,1,2,0.5,,,Lying,-90\n0,0,bo,2,2,1.2,10,0,,\n")
+    write_tracks(path, read_tracks(path))
+    ((_, _, people),) = read_tracks(path).ticks()
+    assert people.posture.tolist() == [POSTURES.index("lying"), UNKNOWN_POSTURE]
+    assert people.trunk_yaw_deg == pytest.approx([270, np.nan], nan_ok=True)
+
+    path.write_text(f"{header}\n0,0,ann,1,2,0.5,,,kneeling,\n")
+    with pytest.raises(InputError, match="line 2: posture is 'kneeling'"):
+        read_tracks(path)

@@ -42,7 +42,7 @@ class LiveCameras:
         self.pacer = FramePacer()
         self.private = False  # as of the last `take`
         self._is_private = is_private
-        streams = [
+        streams = (
             Stream(
                 index,
                 source.name,
@@ -54,7 +54,7 @@ class LiveCameras:
             )
             for index, source in enumerate(room.cameras)
             if only in (None, index)
-        ]
+        )
         self._capture = Capture(stand_ins or [stream.frames for stream in streams])
 
     def __enter__(self) -> Self:
