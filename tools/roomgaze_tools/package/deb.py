@@ -28,6 +28,7 @@ FROM_CHECKOUT = {
     "systemd/roomgaze.tmpfiles": "usr/lib/tmpfiles.d/roomgaze.conf",
     "systemd/back-off": "usr/libexec/roomgaze/back-off",
     "README.md": f"{DOCS}/README.md",
+    "CHANGELOG.md": f"{DOCS}/CHANGELOG.md",
     "docs": f"{DOCS}/docs",
     "firmware_config": f"{DOCS}/firmware_config",
 }
