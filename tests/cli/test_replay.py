@@ -61,10 +61,16 @@ def test_a_recording_gives_a_line_and_a_picture_for_each_frame(tmp_path):
     assert video_shape(tmp_path / "out.mp4") == (15, 720, 1680)
 
 
-def test_a_recording_is_blind_once_a_single_video_is_left(tmp_path):
-    write_video(write_recording(tmp_path) / "cam1.mp4", seconds=4)
-    lines = replay(tmp_path)
-    assert (lines[0]["sensing"], lines[-1]["sensing"]) == ("ok", "blind")
+@pytest.mark.parametrize(
+    ("outline_m", "sensing"),
+    [([[0, 0], [5, 0], [5, 4], [0, 4]], "ok"), ([[0, 0], [1.2, 0], [1.2, 1.2], [0, 1.2]], "blind")],
+    ids=["the whole room", "the corner under it"],
+)
+def test_the_last_video_left_suffices_only_if_it_shows_most_of_the_outline(tmp_path, outline_m, sensing):
+    write_video(write_recording(tmp_path, count=3) / "cam1.mp4", seconds=4)
+    (tmp_path / "room.toml").write_text(f'[room]\nname = "den"\noutline_m = {outline_m}\n')
+    lines = replay(tmp_path, "--room", tmp_path / "room.toml")
+    assert (lines[0]["sensing"], lines[-1]["sensing"]) == ("ok", sensing)
 
 
 def test_the_room_file_may_name_another_calibration(tmp_path):

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,6 +53,29 @@ def test_a_room_with_one_camera_is_unconfigured_until_it_is_calibrated(uncalibra
         subscriber.wait_until("people", "0")
         assert session.lacking is None
     assert subscriber.heard("sensing") == ["unconfigured", "starting", "ok"]
+
+
+def test_a_walk_gets_the_pictures_and_leaves_the_room_unconfigured_until_it_ends(uncalibrated, subscriber):
+    write_cameras(uncalibrated.with_name("cameras.json"), corner_cameras(1))
+    frames = []
+    with running(uncalibrated) as session:
+        subscriber.wait_until("sensing", "ok")
+        session.start_walk(SimpleNamespace(names=["cam1"], add=frames.extend))
+        subscriber.wait_until("sensing", "unconfigured")
+        wait_for(lambda: len(frames) > 10)
+        assert (session.lacking, session.snapshot.cameras) == ("a calibration walk is under way.", ())
+        session.end_walk()
+        subscriber.wait_until("sensing", "ok")
+
+
+def test_a_target_added_to_an_unconfigured_room_is_shown_with_the_cameras_left_open(uncalibrated, webcam):
+    with running(uncalibrated) as session:
+        wait_for(lambda: session.snapshot.frames)
+        requests, lamp = webcam.requests, '[[target]]\nname = "Lamp"\nshape = "point"\ncenter_m = [1, 1, 1]\n'
+        uncalibrated.write_text(uncalibrated.read_text() + lamp)
+        session.reload()
+        wait_for(lambda: session.snapshot.room.targets)
+        assert (webcam.requests, webcam.viewers) == (requests, 1)
 
 
 def test_privacy_closes_the_cameras_of_an_unconfigured_room_too(uncalibrated, subscriber, webcam):
