@@ -39,7 +39,7 @@ use_environment() {
 
 # All that the tests and checks use.
 use_development_environment() {
-    need_packages ffmpeg mosquitto libegl1 libgl1 libgl1-mesa-dri openssl chromium \
+    need_packages ffmpeg mosquitto mosquitto-clients libegl1 libgl1 libgl1-mesa-dri openssl chromium \
         gcc pkg-config python3-dev libsystemd-dev # systemd-python has no wheel
     use_environment .venv --constraint requirements.lock --editable '.[calibrate,demo,systemd,tools,dev]'
     use_conda_program .venv/conda mediamtx # Debian has no RTSP server that fits

@@ -1,6 +1,7 @@
 import asyncio
 import re
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -11,7 +12,7 @@ import pytest
 from roomgaze.commands.demo import embedded_broker
 from roomgaze.core.errors import InputError
 from testbed.running import refusal, roomgaze, started
-from testbed.servers import HOST, Subscriber, free_port, wait_for
+from testbed.servers import HOST, Subscriber, free_port, program, wait_for
 
 
 def read_until(demo, word):
@@ -86,3 +87,20 @@ def test_a_client_that_keeps_talking_does_not_hold_the_embedded_broker_up():
         asyncio.run(serve())
         assert time.monotonic() - start_s < 15
     done.set()
+
+
+@pytest.mark.parametrize("qos", ["0", "1"])
+def test_the_embedded_broker_passes_on_what_mosquitto_pub_says(qos):
+    def talk(port):
+        with Subscriber(port) as subscriber:
+            command = [program("mosquitto_pub"), "-h", HOST, "-p", str(port), "-q", qos]
+            for number in map(str, range(10)):
+                subprocess.run([*command, "-t", "roomgaze/lounge/x", "-m", number], check=True, timeout=20)
+                subscriber.wait_until("x", number, 10)
+            return subscriber.heard("x")
+
+    async def serve():
+        async with embedded_broker() as broker:
+            return await asyncio.to_thread(talk, broker.port)
+
+    assert asyncio.run(serve()) == list("0123456789")

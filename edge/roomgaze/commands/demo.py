@@ -31,6 +31,7 @@ from roomgaze.mqtt.topics import OFFLINE, Topics
 LOOPBACK = "127.0.0.1"
 ECHO_S = 2.0  # for the daemon's last messages to come back
 BROKER_SHUTDOWN_S = 2.0  # it takes a few milliseconds, unless it hangs
+DISCONNECT, LEAVING_S = b"\xe0", 0.1  # the first byte of that packet, which amqtt reads alone
 ENVELOPE = ("schema", "room", "run", "seq", "time_s")  # the same in every event, or of no interest here
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,18 @@ def _print_directions(broker: Mqtt, topics: Topics, link: str) -> None:
     print("From the broker, leaving out the topics state, health and camera:", flush=True)
 
 
+class _SlowToLeave:
+    """Holds a client's DISCONNECT back. amqtt drops what is published just before it, as by mosquitto_pub."""
+
+    def __init__(self, reader: asyncio.StreamReader) -> None:
+        self._reader, self.read, self.feed_eof = reader, reader.read, reader.feed_eof
+
+    async def readexactly(self, count: int) -> bytes:
+        if (data := await self._reader.readexactly(count)) == DISCONNECT:
+            await asyncio.sleep(LEAVING_S)
+        return data
+
+
 @asynccontextmanager
 async def embedded_broker() -> AsyncIterator[Mqtt]:
     """Run a broker on a free port of loopback.
@@ -90,8 +103,14 @@ async def embedded_broker() -> AsyncIterator[Mqtt]:
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
 
+    class PatientBroker(Broker):  # type: ignore[misc]
+        async def stream_connected(
+            self, reader: asyncio.StreamReader, *others: object, **named: object
+        ) -> None:
+            await super().stream_connected(_SlowToLeave(reader), *others, **named)
+
     async def start() -> Broker:
-        await (broker := Broker(config)).start()
+        await (broker := PatientBroker(config)).start()
         return broker
 
     loop = asyncio.new_event_loop()
