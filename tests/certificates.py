@@ -6,14 +6,12 @@ from testbed.servers import HOST, Broker, program
 
 
 def certify(folder, name, authority=None, address=HOST):
-    """Writes `name`.crt and `name`.key. With no authority to sign it, it is one."""
+    """Writes `name`.crt and `name`.key. With no authority to sign it, it is one, with no key usage."""
     command = [program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     command += ["-noenc", "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
     if authority:
         command += ["-CA", f"{authority}.crt", "-CAkey", f"{authority}.key"]
         command += ["-addext", "basicConstraints=CA:false", "-addext", f"subjectAltName=IP:{address}"]
-    else:
-        command += ["-addext", "keyUsage=keyCertSign"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 

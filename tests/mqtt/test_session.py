@@ -1,3 +1,5 @@
+import ssl
+
 import pytest
 
 from certificates import certify, tls_broker
@@ -53,3 +55,15 @@ def test_tls_on_one_side_only_is_named(tmp_path, broker):
         echo(broker.port, tls=True)
     with tls_broker(tmp_path) as secure, pytest.raises(BrokerError, match="Check port, tls"):
         echo(secure.port)
+
+
+def test_an_authority_with_no_key_usage_is_trusted_also_by_python_3_13(tmp_path, monkeypatch):
+    def strict(**files):
+        context = usual(**files)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    usual = ssl.create_default_context
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    with tls_broker(tmp_path) as broker:
+        assert echo(broker.port, **tls(tmp_path)) == b"hello"

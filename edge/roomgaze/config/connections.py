@@ -155,6 +155,8 @@ class Mqtt(Login):
         place = self.ca_file
         try:
             context = ssl.create_default_context(cafile=self.ca_file)
+            # From Python 3.13 on, this refuses the authority of Mosquitto's recipe, which has no key usage.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             if self.cert_file:
                 place = self.cert_file
                 if self.key_file:
