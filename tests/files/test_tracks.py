@@ -3,7 +3,7 @@ import pytest
 
 from roomgaze.core.errors import InputError
 from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE
-from roomgaze.files.tracks import MAX_FRAME_ROWS, read_tracks
+from roomgaze.files.tracks import COLUMNS, MAX_FRAME_ROWS, read_tracks
 from roomgaze_tools.tracks import write_tracks
 
 HEADER = "frame,time_s,person,x,y,z,yaw_deg,pitch_deg,target"
@@ -109,4 +109,18 @@ def test_posture_and_trunk_yaw_are_optional_columns_that_survive_a_round_trip(tm
 
     path.write_text(f"{header}\n0,0,ann,1,2,0.5,,,kneeling,\n")
     with pytest.raises(InputError, match="line 2: posture is 'kneeling'"):
+        read_tracks(path)
+
+
+def test_one_name_in_two_unicode_forms_is_one_person(tmp_path):
+    whole, split = "Zo\u00eb", "Zoe\u0308"
+    rows = [f"0,0,{whole},0,0,1,0,0,", f"1,1,{split},0,0,1,0,0,", f"1,1,Al,1,0,1,0,0,{split}"]
+    (path := tmp_path / "t.csv").write_text("\n".join([",".join([*COLUMNS, "target"]), *rows]), "utf-8")
+    tracks = read_tracks(path)
+    assert (tracks.ids.tolist(), tracks.target[-1]) == ([1, 1, 2], whole)
+
+
+def test_an_absurd_time_is_refused(tmp_path):
+    (path := tmp_path / "t.csv").write_text(",".join(COLUMNS) + "\n0,1e308,Al,0,0,1,0,0")
+    with pytest.raises(InputError, match="line 2: time_s is 1e308, which is no time"):
         read_tracks(path)

@@ -1,7 +1,9 @@
 """Tracks CSVs: head poses over time, as written by a tracker or saved from a spreadsheet."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +19,7 @@ COLUMNS = ("frame", "time_s", "person", "x", "y", "z", "yaw_deg", "pitch_deg")
 MAX_FRAME_ROWS = 64  # the work of a tick grows with the cube of this
 MAX_FRAME = 2**53  # above this, a float skips whole numbers
 MAX_COORDINATE_M = 1000.0
+MAX_TIME_S = 1e10  # admits Unix time in seconds, but not in milliseconds
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,7 @@ class _Row(NamedTuple):
 
 def read_tracks(path: Path | str) -> Tracks:
     """Read a tracks CSV or a truth.csv. Its rows may come in any order, and there may be none."""
-    spelling: dict[str, str] = {}  # of each person, where the file differs only in letter case
-    rows = sorted(
-        row._replace(person=spelling.setdefault(row.person.casefold(), row.person))
-        for row in map(_row, read_rows(Path(path), COLUMNS))
-    )
+    rows = sorted(_spelt_alike(list(map(_row, read_rows(Path(path), COLUMNS)))))
     try:
         _check_sequence(rows)
     except InputError as error:
@@ -107,12 +106,26 @@ def _row(row: Row) -> _Row:
     frame = number("frame")
     if not (frame.is_integer() and 0 <= frame < MAX_FRAME):
         raise row.error(f"frame is {cells['frame']}. Number the frames 0, 1, 2 and so on.")
+    if abs(number("time_s")) > MAX_TIME_S:
+        raise row.error(f"time_s is {cells['time_s']}, which is no time. Give it in seconds.")
     position_m = [number(axis, MAX_COORDINATE_M) for axis in "xyz"]
     head_deg = number("yaw_deg"), number("yaw_sigma_deg", 360), number("pitch_deg", 90)
     pose = (*position_m, *head_deg, number("trunk_yaw_deg"))
     return _Row(
         int(frame), cells["person"], row.line, number("time_s"), pose, _posture(row), cells.get("target", "")
     )
+
+
+def _spelt_alike(rows: Sequence[_Row]) -> list[_Row]:
+    """A person's name may differ in letter case, and in whether its accents are split off, as on macOS."""
+    composed = partial(unicodedata.normalize, "NFC")
+    first: dict[str, str] = {}
+    names = [first.setdefault(composed(row.person).casefold(), row.person) for row in rows]
+    people = {composed(name): name for name in first.values()}
+    return [
+        row._replace(person=name, target=people.get(composed(row.target), row.target))
+        for row, name in zip(rows, names, strict=True)
+    ]
 
 
 def _posture(row: Row) -> int:
