@@ -1,10 +1,13 @@
 """Real parts: ffmpeg through mediamtx with a password, into `roomgaze run`, out through Mosquitto."""
 
+import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
-from rigs import write_recording, write_video
+from rigs import unplugged_room, write_recording, write_video
 from testbed.running import refusal, started, stream_room
 from testbed.servers import wait_for
 
@@ -48,3 +51,14 @@ def test_a_missing_room_file_is_named(tmp_path):
     assert refusal("run", tmp_path / "room.toml", status=78).startswith(
         f"{tmp_path / 'room.toml'}: cannot be read"
     )
+
+
+def test_a_reload_during_start_up_does_not_end_the_hub_whose_memory_is_locked(tmp_path, broker, subscriber):
+    with started("run", unplugged_room(tmp_path, broker.port)) as hub:
+        wait_for(lambda: "numpy" in Path(f"/proc/{hub.pid}/maps").read_text())  # the first of its imports
+        hub.send_signal(signal.SIGHUP)
+        subscriber.wait_until("status", "online")
+        locked_kb = int(re.search(r"VmLck:\s*(\d+)", Path(f"/proc/{hub.pid}/status").read_text())[1])
+        hub.terminate()
+        assert "reloaded" in hub.communicate(timeout=20)[1]
+    assert locked_kb > 100_000 or os.geteuid() != 0  # others may lock only under the unit

@@ -9,7 +9,7 @@ import pytest
 import typer
 from jsonschema import validate
 
-from roomgaze import cli
+from roomgaze.cli import app as cli
 from roomgaze.config import read_room
 from roomgaze.core.problems import ProblemCode
 from roomgaze.core.state import EndReason, Event, Sensing

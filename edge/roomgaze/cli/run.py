@@ -13,7 +13,7 @@ from roomgaze.core.errors import InputError, SetUpError
 from roomgaze.files.state_store import StateStore, state_folder
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.daemon import Daemon
-from roomgaze.hub.service import Watchdog, log_to_journal, signalled
+from roomgaze.hub.service import Watchdog, lock_memory, log_to_journal, signalled
 
 
 def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The room file.")]) -> None:
@@ -21,6 +21,7 @@ def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The
 
     Cameras and a broker that are down are waited for. SIGHUP reloads the file. SIGTERM or Ctrl-C stops it.
     """
+    lock_memory()
     try:
         asyncio.run(_serve(room_file))
     except InputError as error:

@@ -11,7 +11,7 @@ from roomgaze.config import ConsoleSettings
 from roomgaze.files.durable import check_writable
 from roomgaze.files.state_store import state_folder
 from roomgaze.files.validation import validate
-from roomgaze.hub.service import signalled
+from roomgaze.hub.service import lock_memory, signalled
 
 
 def setup(
@@ -23,6 +23,7 @@ def setup(
 ) -> None:
     """Set a room up in a browser: cameras, broker, calibration and targets."""
     check_writable(room_file)
+    lock_memory()
     asyncio.run(_serve(room_file, validate(ConsoleSettings, {"host": host, "port": port}, Path("setup"))))
 
 

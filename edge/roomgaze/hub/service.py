@@ -1,9 +1,11 @@
 """The daemon as a service: signals, systemd's notifications, the watchdog and the journal."""
 
 import asyncio
+import ctypes
 import faulthandler
 import logging
 import os
+import resource
 import signal
 import sys
 import time
@@ -19,6 +21,7 @@ except ImportError:  # the extra "systemd" is optional
     sd_notify = JournalHandler = None
 
 STUCK_S = 10.0  # with no finished tick; a slow one takes a fraction of a second
+MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4  # from mman.h; the last spares pages that are never used
 
 
 def signalled(*numbers: signal.Signals) -> asyncio.Event:
@@ -26,7 +29,18 @@ def signalled(*numbers: signal.Signals) -> asyncio.Event:
     event = asyncio.Event()
     for number in numbers:
         asyncio.get_running_loop().add_signal_handler(number, event.set)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
     return event
+
+
+def lock_memory() -> None:
+    """Keep pictures and passwords out of swap, also on a kernel with no memory cgroup, as a Raspberry Pi's.
+
+    Under a finite limit, locking would make later allocations fail. So it takes root, or the unit's limit.
+    """
+    unlimited = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY
+    if sys.platform == "linux" and (unlimited or os.geteuid() == 0):
+        ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)
 
 
 def notify(*lines: str) -> None:
