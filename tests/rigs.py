@@ -24,11 +24,17 @@ def corner_cameras(count=4):
     return cameras
 
 
+def pattern(size=(320, 240), seed=0):
+    """Patches from -16 to 16, with a mean of 0, that stand for a room. They are the same at any size."""
+    patches = np.random.default_rng(seed).permutation(np.linspace(-16, 16, 13 * 17)).reshape(13, 17)
+    return np.dstack([cv2.resize(patches, size, interpolation=cv2.INTER_NEAREST).round()] * 3)
+
+
 def write_video(path, seconds=1.0, fps=15, size=(320, 240)):
-    """Each frame is one grey, from which `frame_number` tells which it is."""
+    """Each frame has its own brightness, from which `frame_number` tells which it is."""
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
     for number in range(round(seconds * fps)):
-        writer.write(np.full((size[1], size[0], 3), min(DARKEST + number * GREY_STEP, 255), np.uint8))
+        writer.write((pattern(size) + min(DARKEST + number * GREY_STEP, 239)).astype(np.uint8))
     writer.release()
     return path
 

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from rigs import corner_cameras
+from rigs import corner_cameras, pattern
 from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, RoomFile
 from roomgaze.core.frame import Frame
@@ -26,7 +26,7 @@ TV = {
 }
 LOUNGE = RoomFile.model_validate({"room": {"name": "Lounge"}, "target": [TV]})
 VIEWERS = "target/tv-kuche-1/viewers"
-PICTURE = np.full((240, 320, 3), 128, np.uint8)
+PICTURE = (128 + pattern()).astype(np.uint8)
 
 
 def viewer(person=1, yaw_deg=180.0):
@@ -65,7 +65,7 @@ class ScriptedHub:
     def __init__(self, port, room=LOUNGE, folder=None, perception=None, **settings):
         self.pictures = {0: PICTURE, 1: PICTURE}
         self.perception = perception or SeesOneViewer()
-        self.cameras_open = False
+        self.cameras_open = self.cameras_opened = False
         self.failure = None
         pipeline = Pipeline(self.perception, Attention(room.targets, room.attention))
         mqtt = Mqtt(**{"host": HOST, "port": port} | settings)
@@ -95,11 +95,12 @@ class ScriptedHub:
             self.failure = failure
 
     def _feed(self, stop):
-        self.cameras_open = True
+        self.cameras_open = self.cameras_opened = True
+        noise = 0  # without which the cameras would count as frozen
         while not stop.wait(0.03):
-            yield [
-                Frame(camera, picture, time.monotonic()) for camera, picture in list(self.pictures.items())
-            ]
+            noise = (noise + 1) % 7
+            pictures = list(self.pictures.items())
+            yield [Frame(camera, picture + noise, time.monotonic()) for camera, picture in pictures]
         self.cameras_open = False
 
 

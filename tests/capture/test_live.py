@@ -1,16 +1,23 @@
 import hashlib
+import resource
+import struct
 import subprocess
 import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from certificates import certify
 from rigs import corner_cameras, write_video
-from roomgaze.capture import live
+from roomgaze.capture import link, live
 from roomgaze.capture.threads import Capture
 from roomgaze.config import CameraSource
 from roomgaze.core.problems import Problem
+from testbed.faulty import FaultyCamera
+from testbed.relay import Relay
+from testbed.running import transcode
 from testbed.servers import HOST, PASSWORD, USERNAME, RtspServer, free_port, program, wait_for
 from webcam import Webcam
 
@@ -103,7 +110,7 @@ def test_mjpeg_over_http_works_with_any_password_and_a_wrong_one_is_tried_slowly
             camera.take()
             assert problem(camera).code == "camera_login"
             time.sleep(15 * live.RETRY_S)
-        assert webcam.wrong_logins == 2  # the decoder's, and the one that finds out why
+        assert webcam.wrong_logins == 1
 
 
 def test_closing_hangs_up_and_drops_the_pictures():
@@ -121,7 +128,10 @@ def test_a_decoder_that_cannot_keep_up_says_so(monkeypatch):
         """Each picture takes three times as long to decode as the camera takes to make it."""
 
         def __init__(self, video):
-            self._video, self.retrieve, self.release = video, video.retrieve, video.release
+            self._video = video
+
+        def __getattr__(self, name):
+            return getattr(self._video, name)
 
         def grab(self):
             until_s = time.thread_time() + 0.2
@@ -137,3 +147,113 @@ def test_a_decoder_that_cannot_keep_up_says_so(monkeypatch):
         stop = threading.Event()
         news = live.Stream(0, "cam1", address, Path("room.toml"), corner_cameras()[0]).frames(stop)
         assert next(each for each in news if isinstance(each, Problem)).code == "camera_slow"
+
+
+def test_a_camera_with_its_own_certificate_works_over_rtsps(tmp_path):
+    certify(tmp_path, "camera")
+    port = free_port()
+    files = {"rtspServerCert": "camera.crt", "rtspServerKey": "camera.key"}
+    with RtspServer(tmp_path, rtspEncryption="optional", rtspsAddress=f"{HOST}:{port}", **files) as rtsp:
+        rtsp.play("cam1", write_video(tmp_path / "small.mp4"))
+        with capture(f"rtsps://{HOST}:{port}/cam1") as camera:
+            assert wait_for(camera.take)[0].image.shape == (240, 320, 3)
+
+
+def test_tls_on_one_side_only_is_named():
+    with Webcam(PASSWORD) as webcam:
+        assert "whether that port has TLS" in first_problem(webcam.url.replace("http", "https")).text
+
+
+def test_a_changed_certificate_gets_no_password_until_the_old_one_is_deleted(tmp_path, state_folder):
+    certify(tmp_path, "first")
+    certify(tmp_path, "second")
+    with Webcam(PASSWORD, certificate=tmp_path / "first") as webcam:
+        with capture(webcam.url) as camera:
+            wait_for(camera.take)
+        assert webcam.host_asked == f"{HOST}:{webcam.server_port}"
+        webcam.present(tmp_path / "second")
+        requests, (kept,) = webcam.requests, state_folder.iterdir()
+        with capture(webcam.url) as camera:
+            camera.take()
+            assert problem(camera, "camera_certificate").text.endswith(f"delete {kept}.")
+            assert webcam.requests == requests
+            kept.unlink()
+            wait_for(camera.take)
+
+
+def test_a_certificate_that_an_authority_has_renewed_is_trusted(tmp_path, monkeypatch):
+    certify(tmp_path, "ca")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.crt"))
+    certify(tmp_path, "first")
+    with Webcam(PASSWORD, certificate=tmp_path / "first") as webcam:
+        for _ in range(2):
+            with capture(webcam.url) as camera:
+                assert wait_for(camera.take)
+            certify(tmp_path, "renewed", "ca")
+            webcam.present(tmp_path / "renewed")
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "words"),
+    [
+        ("sha-only", "camera_login", "SHA-256"),
+        ("udp-only", "camera_no_stream", "only over UDP"),
+        ("trickle", "camera_no_answer", "too slowly"),
+        ("garbage", "camera_no_stream", "another protocol"),
+        ("silent", "camera_no_answer", "no answer"),
+        ("no-picture", "camera_no_stream", "no key frame"),
+    ],
+)
+def test_each_refusal_has_its_own_cure(monkeypatch, fault, code, words):
+    monkeypatch.setattr(link, "ANSWER_S", 1.5)
+    monkeypatch.setattr(link, "FIRST_PICTURE_S", 2.5)
+    with FaultyCamera() as faulty:
+        found = first_problem(faulty.url(fault))
+    assert (found.code, words in found.text) == (code, True), found.text
+
+
+def test_a_login_that_offers_sha_256_after_md5_works():
+    with FaultyCamera() as faulty, capture(faulty.url("md5-then-sha")) as camera:
+        camera.take()
+        assert wait_for(lambda: faulty.logins)[0].startswith("Digest ")
+
+
+def test_a_snapshot_address_is_named_and_gives_no_frame():
+    with Webcam(PASSWORD) as webcam, capture(webcam.url.replace("video", "snapshot")) as camera:
+        camera.take()
+        assert "single snapshot" in problem(camera).text
+        assert camera.take() == []
+
+
+@pytest.mark.parametrize("fault", ["trickle", "silent", "no-picture"])
+def test_closing_hangs_up_on_a_stuck_camera_within_2_s(fault):
+    with FaultyCamera() as faulty, Relay(faulty.port) as relay:
+        with capture(faulty.url(fault).replace(str(faulty.port), str(relay.port))) as camera:
+            camera.take()
+            wait_for(lambda: faulty.stuck)
+            camera.close()
+            wait_for(lambda: relay.links == 0, 2.0)
+        assert relay.links == 0
+
+
+@pytest.mark.parametrize(
+    ("gap_s", "codec"),
+    [(8, "libx264"), *(pytest.param(20, codec, marks=pytest.mark.full) for codec in ("libx264", "libx265"))],
+)
+def test_a_camera_with_rare_key_frames_is_waited_for(rtsp, tmp_path, gap_s, codec):
+    source = write_video(tmp_path / "small.mp4", seconds=gap_s, fps=5)
+    rare = ["-c:v", codec, "-g", "1000", "-sc_threshold", "0", "-x265-params", "scenecut=0:log-level=none"]
+    rtsp.play("cam1", transcode(source, tmp_path / "rare.mp4", *rare))
+    time.sleep(1)  # so that the first key frame has gone by
+    with capture(rtsp.url("cam1")) as camera:
+        frames = wait_for(lambda: camera.take() or camera.problems)
+        assert (camera.problems, frames[0].image.std() > 5) == ([], True)
+
+
+def test_a_huge_picture_is_refused_with_no_memory_spent_on_it():
+    with Webcam(PASSWORD, [np.zeros((16, 16, 3), np.uint8)]) as webcam:
+        small, size = webcam.jpegs[0], struct.Struct(">HH")
+        webcam.jpegs = [small.replace(b"\x08" + size.pack(16, 16), b"\x08" + size.pack(12000, 16000), 1)]
+        before_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        assert "16000x12000, over the limit" in first_problem(webcam.url).text
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before_kb < 100_000

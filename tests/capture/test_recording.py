@@ -7,6 +7,7 @@ import pytest
 from rigs import frame_number, write_recording, write_video
 from roomgaze.capture.recording import Recording
 from roomgaze.core.errors import InputError
+from testbed.running import transcode
 from testbed.servers import program
 
 
@@ -48,11 +49,19 @@ def test_another_size_of_the_same_shape_is_passed_on(tmp_path):
     assert [frame.image.shape for frame in frames] == [(480, 640, 3)] * 2
 
 
+def cut_off_its_end(path):
+    """With its index first, the rest still plays."""
+    whole = transcode(path, path.with_name("whole.mov"), "-movflags", "+faststart").read_bytes()
+    path.write_bytes(whole[: len(whole) - 100])
+
+
 @pytest.mark.parametrize(
     ("damage", "advice"),
     [
         (lambda path: path.unlink(), "no such video"),
         (lambda path: path.write_bytes(path.read_bytes()[:500]), "damaged"),
+        (cut_off_its_end, "truncated"),
+        (lambda path: write_video(path, 0.1, size=(4112, 32)), "4112x32, over the limit"),
         (lambda path: write_video(path, size=(320, 180)), "is 320x180, but .* 320x240.* 4:3 stream"),
     ],
 )
@@ -69,3 +78,16 @@ def test_a_loop_starts_again_until_it_is_stopped(tmp_path):
     assert [frame_number(frames[0].image) for frames in itertools.islice(loop, 5)] == [0, 1, 2, 0, 1]
     stop.set()
     assert list(loop) == []
+
+
+@pytest.mark.parametrize("time_s", ["1e308", "1767225612.4"])
+def test_an_absurd_time_of_arrival_is_refused(tmp_path, time_s):
+    (write_recording(tmp_path) / "arrivals.csv").write_text(f"camera,time_s\ncam1,0\ncam1,{time_s}\n")
+    with pytest.raises(InputError, match=r"arrivals.csv: line 3: time_s .* over a week"):
+        Recording(tmp_path)
+
+
+def test_arrivals_that_end_early_are_named(tmp_path, caplog):
+    (write_recording(tmp_path, seconds=2) / "arrivals.csv").write_text("camera,time_s\ncam1,0\ncam1,0.1\n")
+    assert len(numbers(tmp_path, 0)) == 2
+    assert "only 2 of the 30 frames of cam1.mp4" in caplog.text

@@ -3,7 +3,12 @@ import json
 import numpy as np
 
 from certificates import tls_broker
-from rigs import unplugged_room, write_recording, write_video
+from rigs import corner_cameras, pattern, unplugged_room, write_recording, write_video
+from roomgaze.calibration.result import Calibration
+from roomgaze.capture.fingerprint import fingerprint_of
+from roomgaze.capture.thumbnail import thumbnail
+from roomgaze.config import read_room
+from roomgaze.hub.check import check_broker
 from testbed.running import roomgaze, stream_room, write_room
 from testbed.servers import PASSWORD, Broker, free_port
 from webcam import Webcam
@@ -75,3 +80,27 @@ def test_certificates_are_found_beside_the_room_file(tmp_path):
         files = '[mqtt]\ntls = true\nca_file = "ca.crt"\ncert_file = "hub.crt"\nkey_file = "hub.key"'
         room.write_text(room.read_text().replace("[mqtt]", files))
         assert "logged in over TLS, and may publish" in roomgaze("check", room).stdout
+
+
+def test_a_hub_that_would_not_hear_the_privacy_switch_is_found_out(tmp_path):
+    (tmp_path / "acl").write_text("topic deny roomgaze/lounge/privacy/set\ntopic readwrite #\n")
+    with Broker(tmp_path, settings=[f"acl_file {tmp_path / 'acl'}"]) as broker:
+        finding = check_broker(read_room(unplugged_room(tmp_path, broker.port)))
+    assert (finding.ok, "read roomgaze/lounge/privacy/set." in finding.message) == (False, True)
+
+
+def test_privacy_that_only_the_broker_holds_keeps_the_cameras_closed(tmp_path, broker, subscriber):
+    subscriber.say("privacy", "ON", retain=True)
+    with Webcam(PASSWORD) as webcam:
+        room = write_room(tmp_path, tmp_path / "none.json", broker.port, {"cam1": webcam.url})
+        assert ("privacy mode is on" in failures(room)[1][1], webcam.requests) == (True, 0)
+
+
+def test_swapped_cameras_are_named_at_once_in_an_empty_room(tmp_path, broker):
+    cameras, views = corner_cameras(2), [(128 + pattern(seed=seed)).astype(np.uint8) for seed in (1, 2)]
+    fingerprints = {index: fingerprint_of(thumbnail(view)) for index, view in enumerate(views)}
+    Calibration(cameras, ["", ""]).save(tmp_path / "cameras.json", fingerprints)
+    with Webcam(PASSWORD, views[:1]) as first, Webcam(PASSWORD, views[1:]) as second:
+        urls = {"cam1": second.url, "cam2": first.url}
+        found = failures(write_room(tmp_path, tmp_path / "cameras.json", broker.port, urls))
+    assert ["shows another camera's view" in message for _, message in found] == [True, True]

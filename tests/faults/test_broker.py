@@ -7,7 +7,7 @@ import pytest
 
 from roomgaze.config import RoomFile
 from roomgaze.messages import EventMessage
-from roomgaze.mqtt import outbox, session
+from roomgaze.mqtt import echoes, outbox, publisher, session
 from scripted import TV, VIEWERS, ScriptedHub, summary
 from testbed.ledger import unmatched
 from testbed.relay import Relay
@@ -92,3 +92,39 @@ def test_two_rooms_on_one_broker_and_a_restart_are_no_twins(broker, subscriber, 
                 wait_for(lambda: len(subscriber.heard(VIEWERS)) == run)  # noqa: B023
         assert (other.heard("status"), len(summary(other))) == (["online"], 2)
     assert "another hub" not in caplog.text
+
+
+def test_topics_that_someone_overwrites_are_put_back_and_only_a_habit_is_reported(broker, subscriber, caplog):
+    with ScriptedHub(broker.port):
+        subscriber.wait_until(VIEWERS, "1")
+        subscriber.wait_until("sensing", "ok")
+        before = steady(subscriber.retained())
+        for topic, payload in {"people": "0", "privacy": "ON", "sensing": "blind", VIEWERS: ""}.items():
+            subscriber.say(topic, payload, retain=True)
+        wait_for(lambda: steady(subscriber.retained()) == before)
+        assert "another hub" not in caplog.text
+
+        start_s, own = time.monotonic(), subscriber.heard("people").count("1")
+        wait_for(lambda: subscriber.say("people", "0", retain=True) or "another hub" in caplog.text)
+        assert subscriber.heard("people").count("1") - own <= 2 + (time.monotonic() - start_s) / 2
+
+
+@pytest.mark.parametrize("denied", ["#", "roomgaze/lounge/privacy/set", "roomgaze/lounge/sensing"])
+def test_what_an_acl_denies_in_silence_is_named_until_it_is_allowed(tmp_path, monkeypatch, caplog, denied):
+    monkeypatch.setattr(echoes, "ECHO_S", 0.3)
+    monkeypatch.setattr(publisher, "RESEND_HZ", 5.0)
+    (acl := tmp_path / "acl").write_text(f"topic deny {denied}\ntopic readwrite #\n")
+    with Broker(tmp_path, settings=[f"acl_file {acl}"]) as broker, ScriptedHub(broker.port):
+        wait_for(lambda: f"may not write and read {denied.strip('#')}" in caplog.text)
+        acl.write_text("topic readwrite #\n")
+        broker.reload()
+        with Subscriber(broker.port) as subscriber:
+            subscriber.wait_until("sensing", "ok")
+            subscriber.wait_for_problems()
+
+
+def test_a_damaged_topic_in_the_state_file_is_left_out(broker, subscriber, state_folder):
+    (state_folder / "memory.json").write_text('{"announced": ["roomgaze+lounge/people", "", "a\\u0000"]}')
+    with ScriptedHub(broker.port, folder=state_folder):
+        subscriber.wait_until("people", "1")
+    assert "+" not in (state_folder / "memory.json").read_text()

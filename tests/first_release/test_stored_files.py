@@ -54,7 +54,7 @@ def test_its_recording_replays_at_the_times_of_arrival(stored):
     result = roomgaze("replay", stored / "recording", "--room", stored / "voit2006.toml")
     states = [json.loads(line) for line in result.stdout.splitlines()]
     assert [state["time_s"] for state in states] == pytest.approx(0.08 + 0.2 * np.arange(10), abs=0.02)
-    assert {state["sensing"] for state in states} == {"ok"}
+    assert {state["sensing"] for state in states} == {"blind"}  # its pictures are one flat grey
 
 
 def test_its_state_folder_keeps_privacy_on_and_clears_what_was_announced(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from roomgaze.geometry.camera import upright_axes
+from roomgaze.geometry.camera import upright_axes, usual_camera
 from roomgaze_tools.simulate.optics import aimed_camera
 
 
@@ -52,3 +52,21 @@ def test_upright_axes_are_a_rotation_with_a_level_right(forward):
     assert np.linalg.det(axes) == pytest.approx(1)
     assert axes[0, 2] == 0
     assert axes[1, 2] <= 0
+
+
+@pytest.mark.parametrize(
+    ("calibrated", "stream", "fits"),
+    [
+        ((1280, 720), (640, 480), True),
+        ((1280, 720), (704, 576), True),
+        ((1920, 1080), (960, 1080), True),
+        ((1280, 960), (704, 480), True),
+        ((1280, 720), (960, 720), False),
+        ((640, 480), (640, 360), False),
+        ((720, 1280), (640, 480), False),
+    ],
+)
+def test_a_view_fits_the_sizes_that_cameras_squeeze_it_into_and_the_reverse(calibrated, stream, fits):
+    camera = usual_camera("cam1", *calibrated)
+    assert camera.fits(*stream) == fits
+    assert camera.resized(*stream).fits(*calibrated)

@@ -15,7 +15,7 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
     health.assess()
     assert health.overloaded
     assert health.report(
-        {"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")]
+        {"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")], {0}, 0.617
     ).model_dump() == {
         "fps": 10.0,
         "tick_median_ms": 100.0,
@@ -23,9 +23,10 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
         "dropped_ticks": 300,
         "delay_p99_ms": 150.0,
         "problems": ["camera_login"],
+        "floor_share": 0.62,
         "cameras": {
-            "cam1": {"frame_age_s": 0.03, "problem": None},
-            "cam2": {"frame_age_s": None, "problem": "camera_login"},
+            "cam1": {"frame_age_s": 0.03, "problem": None, "usable": True},
+            "cam2": {"frame_age_s": None, "problem": "camera_login", "usable": False},
         },
     }
 

@@ -1,10 +1,12 @@
 """The privacy switch, and what else may arrive on its topic."""
 
 import os
+import time
 
 import pytest
 
 from rigs import write_recording
+from roomgaze.mqtt import publisher
 from scripted import VIEWERS, ScriptedHub, summary
 from testbed.running import started, write_room
 from testbed.servers import PASSWORD, Broker, Subscriber, wait_for
@@ -60,7 +62,25 @@ def test_a_hub_that_could_not_write_learns_its_privacy_from_the_broker(broker, s
     with ScriptedHub(broker.port, folder=unwritable) as hub:
         subscriber.wait_until("status", "online")
         subscriber.wait_until("sensing", "privacy")
-        wait_for(lambda: not hub.cameras_open)
+    assert not hub.cameras_opened
+
+
+def test_such_a_hub_keeps_its_cameras_closed_while_the_broker_is_away(tmp_path, caplog):
+    (tmp_path / "file").touch()
+    broker = Broker(tmp_path)
+    with ScriptedHub(broker.port, folder=tmp_path / "file" / "state") as hub:
+        wait_for(lambda: "the cameras stay closed" in caplog.text)
+        time.sleep(1.5 * publisher.BRIEFING_S)
+        assert not hub.cameras_opened
+        with broker:
+            wait_for(lambda: hub.cameras_opened)
+
+
+def test_a_state_folder_that_cannot_be_read_means_privacy(broker, subscriber, tmp_path):
+    (loop := tmp_path / "state").symlink_to("state")
+    with ScriptedHub(broker.port, folder=loop) as hub:
+        subscriber.wait_until("privacy", "ON")
+    assert not hub.cameras_opened
 
 
 def test_a_retained_command_does_not_lift_privacy(broker, subscriber, state_folder, caplog):

@@ -81,3 +81,26 @@ def test_losing_sight_ends_what_is_open_and_sight_returns_with_new_ids():
         ("person_left", 1, "blind"),
         ("person_entered", 2, None),
     ]
+
+
+def test_a_hole_in_a_recording_is_no_long_look():
+    monitor = SensingMonitor(Installation(LOUNGE, corner_cameras(1), lounge_pipeline()))
+    times_s = [*(tick / 8 for tick in range(24)), 600.0, 600.1]
+    states = [(monitor.step(each, [Frame(0, PICTURE, each)]), monitor.sensing) for each in times_s]
+    assert [sensing for _, sensing in states[-3:]] == ["ok", "blind", "ok"]
+    assert [(end.reason, end.duration_s < 5) for end in states[-2][0].events] == [("blind", True)] * 2
+
+
+def test_frozen_cameras_make_the_hub_blind_and_nobody_leaves():
+    changes, events = play((30, [0, 1, 2]))
+    assert changes == [(0, "starting"), (3, "ok"), (26, "blind")]
+    assert events[-1] == ("person_left", 1, "blind")
+
+
+def test_the_share_of_the_floor_follows_the_usable_cameras():
+    monitor = SensingMonitor(Installation(outlined(WALLS_M), corner_cameras(3), lounge_pipeline()))
+    shares = []
+    for time_s, lit in [(0.0, 3), (3.0, 1), (6.0, 0)]:
+        monitor.step(time_s, [Frame(index, PICTURE * (index < lit), time_s) for index in range(3)])
+        shares.append(monitor.floor_share)
+    assert shares[0] > 0.95 > shares[1] > 0.5 > shares[2] == 0

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -100,7 +101,7 @@ def test_stored_privacy_holds_in_a_room_with_no_broker_yet(tmp_path, webcam, sta
 
 
 def test_a_camera_of_another_shape_leaves_the_room_unconfigured_and_shows_its_picture(uncalibrated):
-    write_cameras(uncalibrated.with_name("cameras.json"), [corner_cameras(1)[0].resized(320, 180)])
+    write_cameras(uncalibrated.with_name("cameras.json"), [replace(corner_cameras(1)[0], height=180)])
     with running(uncalibrated) as session:
         wait_for(lambda: session.snapshot.sensing == "unconfigured" and session.snapshot.frames)
         assert "a different shape" in session.lacking

@@ -93,6 +93,9 @@ class Broker(Server):
             lines.append(f"password_file {passwords}")
         self._config.write_text("\n".join([*lines, *settings]) + "\n")
 
+    def reload(self):
+        self._process.send_signal(signal.SIGHUP)
+
     def shut_down(self):
         """Unlike `stop`, this lets it save what it holds."""
         self._process.terminate()

@@ -170,7 +170,7 @@ def _posed(lens: Camera, file: Path, board: Board) -> tuple[Camera, str]:
     picture = next(_pictures(file), None)
     if picture is None or (view := board.find(picture)) is None:
         raise InputError(f"{file}: no board in it. Use a larger one, or: roomgaze calibrate walk")
-    if not lens.has_shape_of(*picture.shape[1::-1]):
+    if not lens.fits(*picture.shape[1::-1]):
         raise InputError(
             f"{file}: not the shape of the lens's {lens.width}x{lens.height}. Use the same stream."
         )

@@ -3,7 +3,7 @@
 import itertools
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,10 +12,12 @@ import cv2
 import numpy as np
 
 from roomgaze.calibration.coverage import covered_outline_m
+from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.files.cameras import CalibrationFile, CameraEntry, describe, read_cameras, write_cameras
 from roomgaze.files.durable import check_writable, replace_text
 from roomgaze.files.validation import validate
+from roomgaze.files.views import encode_views, write_views
 from roomgaze.geometry.angles import elevation
 from roomgaze.geometry.camera import Camera, moved
 
@@ -50,8 +52,11 @@ class Calibration:
                     return replace(self, cameras=cameras, remark="The room's frame is as it was.")
         return replace(self, remark="The room's frame is NEW: place the targets and the outline again.")
 
-    def save(self, path: Path) -> list[str]:
-        """Write the file, unless the hub could not use it. Returns the report's lines."""
+    def save(self, path: Path, fingerprints: Mapping[int, Floats] | None = None) -> list[str]:
+        """Write the file, unless the hub could not use it. Returns the report's lines.
+
+        The `fingerprints` of the cameras' views, by index, go beside it.
+        """
         check_writable(path)
         lines = list(map(self._line, self.cameras, self.notes))
         if not self.posed:
@@ -60,6 +65,8 @@ class Calibration:
         lines.append(self._coverage_line())
         kept = _keep(path)
         write_cameras(path, self.cameras)
+        if fingerprints:
+            write_views(path, encode_views(self.cameras, fingerprints))
         return [*lines, f"Wrote {path}.{kept} {self.remark}".strip()]
 
     def _coverage_line(self) -> str:

@@ -100,7 +100,7 @@ def shared_seconds(trails: Sequence[Trail]) -> Floats:
 
 
 def _with_lens(camera: Camera, lens: Camera | None) -> Camera:
-    if lens and not lens.has_shape_of(camera.width, camera.height):
+    if lens and not lens.fits(camera.width, camera.height):
         raise InputError(
             f'camera "{camera.name}": its lens is for {lens.width}x{lens.height}, another shape than its '
             f"{camera.width}x{camera.height}. Use that stream, or leave the lens out."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from roomgaze.calibration.sightings import Spotter
+from roomgaze.capture.view_watch import MeanViews
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
@@ -22,6 +23,7 @@ class WalkLog:
         self.names, self._models = names, models
         self._rows: list[list[tuple[float, ...]]] = [[] for _ in names]
         self._finders: dict[int, tuple[Camera, Spotter]] = {}
+        self.views = MeanViews()
         self._looked_s = [-np.inf] * len(names)
 
     def add(self, frames: Iterable[Frame]) -> None:
@@ -31,6 +33,7 @@ class WalkLog:
             if frame.camera not in self._finders:
                 camera = usual_camera(self.names[frame.camera], *frame.image.shape[1::-1])
                 self._finders[frame.camera] = camera, Spotter(camera, self._models)
+            self.views.add(frame)
             self._looked_s[frame.camera], found = frame.time_s, self._finders[frame.camera][1](frame.image)
             heads = zip(found.center_px, found.size_px, strict=True)
             self._rows[frame.camera] += [(frame.time_s, *center, size) for center, size in heads]

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -11,16 +12,20 @@ from typing import NamedTuple, Self
 
 import cv2
 
-from roomgaze.capture.decoder import check_shape, open_video
-from roomgaze.core.arrays import Image
+from roomgaze.capture.decoder import check_size, declared_size, open_video
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.rate import TICK_HZ, Throttle
 from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
+from roomgaze.files.mp4 import is_cut_short
 from roomgaze.files.table import read_rows
+from roomgaze.files.views import read_views
 from roomgaze.geometry.camera import Camera, usual_camera
 
 ARRIVALS = "arrivals.csv"
+MAX_LENGTH_S = 7 * 86_400.0  # a later time is a date, or in another unit
+
+log = logging.getLogger(__name__)
 
 
 class Recording:
@@ -30,12 +35,17 @@ class Recording:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder. Name one with cameras.json and a video a camera.")
         self.cameras = list(cameras or read_cameras(folder / "cameras.json"))
+        self.views = read_views(folder / "cameras.json")
         self.paths = [folder / f"{camera.name}.mp4" for camera in self.cameras]
         videos = list(map(_inspect, self.paths))
         for path, camera, video in zip(self.paths, self.cameras, videos, strict=True):
-            check_shape(video.first, camera, path)
+            check_size(video.size, camera.name, camera, path)
         self._rate_hz = max(video.rate_hz for video in videos)
         self._arrivals_s = _arrivals_s(folder / ARRIVALS)
+        for path, video in zip(self.paths, videos, strict=True):
+            if 0 < (timed := len(self._arrivals_s.get(path.stem, ()))) < video.frames - TICK_HZ:
+                cut = f"has times for only {timed} of the {video.frames:.0f} frames of {path.name}"
+                log.warning("%s: %s, so the rest is left out. Copy it again.", folder / ARRIVALS, cut)
         ends_s = [times_s[-1] for times_s in self._arrivals_s.values()]
         self.length_s = max(ends_s or [video.frames / video.rate_hz for video in videos])
 
@@ -47,7 +57,7 @@ class Recording:
             raise InputError(
                 f"{folder}: {len(paths)} .mp4 files. Give one each for 1 to {MAX_CAMERAS} cameras."
             )
-        return cls(folder, [usual_camera(path.stem, *_inspect(path).first.shape[1::-1]) for path in paths])
+        return cls(folder, [usual_camera(path.stem, *_inspect(path).size) for path in paths])
 
     def ticks(self) -> Iterator[tuple[int, float, list[Frame]]]:
         """The frame index, its time and each camera's newest unseen frame, up to 15 times a second.
@@ -79,13 +89,15 @@ class Recording:
         times_s = iter(self._arrivals_s.get(self.cameras[camera].name, stamps_s))
         try:
             while (image := video.read()[1]) is not None and (time_s := next(times_s, None)) is not None:
+                if not time_s <= MAX_LENGTH_S:
+                    raise InputError(f"{self.paths[camera]}: a frame is at {time_s:g} s. Record it again.")
                 yield Frame(camera, image, time_s)
         finally:
             video.release()
 
 
 class _Video(NamedTuple):
-    first: Image
+    size: tuple[int, int]
     rate_hz: float
     frames: float
 
@@ -96,12 +108,17 @@ def _inspect(path: Path) -> _Video:
             f'{path}: no such video. Add it, or take camera "{path.stem}" out of the calibration.'
         )
     video = open_video(str(path.resolve()))
-    decoded, image = video.read()
-    found = _Video(image, video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT))
-    video.release()
-    if not (decoded and found.rate_hz > 0):
+    try:
+        check_size(declared_size(video), path.stem, None, path)
+        decoded, image = video.read()
+        rate_hz, frames = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
+    finally:
+        video.release()
+    if not (decoded and rate_hz > 0):
         raise InputError(f"{path}: damaged, or no video. Copy or record it again.")
-    return found
+    if is_cut_short(path):
+        raise InputError(f"{path}: truncated, so its end is missing. Copy or record it again.")
+    return _Video((image.shape[1], image.shape[0]), rate_hz, frames)
 
 
 def _arrivals_s(path: Path) -> dict[str, list[float]]:
@@ -111,5 +128,7 @@ def _arrivals_s(path: Path) -> dict[str, list[float]]:
         times_s = arrivals_s.setdefault(row.cells["camera"], [])
         if not (time_s := row.number("time_s")) >= (times_s[-1] if times_s else -1.0):
             raise row.error("time_s is empty, or runs backwards. Give each camera's frames in order.")
+        if time_s > MAX_LENGTH_S:
+            raise row.error(f"time_s is {time_s:g}, over a week. Count seconds from the recording's start.")
         times_s.append(max(time_s, 0.0))
     return arrivals_s

@@ -1,50 +1,45 @@
-"""Whether a camera can be believed: are its pictures recent, and do they show anything?"""
+"""Each camera's one judgement: can its pictures be believed?"""
 
 import math
 from collections.abc import Iterator, Sequence
 
-import cv2
-
-from roomgaze.core.arrays import Image
+from roomgaze.capture.blank import is_blank
+from roomgaze.capture.freeze import FreezeWatch
+from roomgaze.capture.thumbnail import thumbnail
+from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.core.frame import Frame
-from roomgaze.core.problems import Problem, camera_problem
+from roomgaze.core.problems import Problem, ProblemCode, camera_problem
 
 OFFLINE_S = 2.0  # with no frame; short, so that the hub is blind before it takes people to have left
-BLACK_LEVEL = 20  # of 255: above video's black at 16, and a dark sensor's noise
-LIT_SHARE = 0.05  # more than a camera's own clock and name, printed on a black picture
-SAMPLES = (32, 24)  # across and down the picture
-
-
-def is_black(image: Image) -> bool:
-    samples = cv2.resize(image, SAMPLES, interpolation=cv2.INTER_NEAREST)
-    dark = cv2.inRange(samples, (0,) * 3, (BLACK_LEVEL,) * 3)
-    return cv2.countNonZero(dark) > (1 - LIT_SHARE) * math.prod(SAMPLES)
+# A picture is withheld at once, but its fault is named only if it lasts. Someone may pass close to the lens.
+NAMED_AFTER_S: dict[ProblemCode, float] = {"camera_black": OFFLINE_S, "camera_frozen": 0.0}
+OTHER_VIEW_S = 8.0
 
 
 class CameraStatus:
     """Judges each camera by its latest pictures. The properties hold as of the last `admit`."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], views: ViewWatch | None = None) -> None:
+        """Without `views`, as before a calibration, a camera may show any view."""
+        self.names, self._views = names, views
+        self.faults: list[ProblemCode | None] = [None] * len(names)  # of the last picture of each
         self._time_s = 0.0
         self._arrivals_s = [-math.inf] * len(names)
         self._admitted_s = [-math.inf] * len(names)
-        self._black_from_s = [math.inf] * len(names)
+        self._faulty_from_s = [math.inf] * len(names)
+        self._freezes = [FreezeWatch() for _ in names]
 
     def admit(self, time_s: float, frames: Sequence[Frame]) -> list[Frame]:
-        """Take in a tick's frames, and return those that can be believed.
-
-        A black picture is withheld: it is no sign that anyone has left.
-        """
-        self._time_s, admitted = time_s, []
+        """Take in a tick's frames, and return those that can be believed. The others are no evidence."""
+        self._time_s = time_s
         for frame in frames:
-            self._arrivals_s[frame.camera] = frame.time_s
-            if is_black(frame.image):
-                self._black_from_s[frame.camera] = min(self._black_from_s[frame.camera], frame.time_s)
+            index = frame.camera
+            self._arrivals_s[index], self.faults[index] = frame.time_s, self._fault(frame)
+            if self.faults[index]:
+                self._faulty_from_s[index] = min(self._faulty_from_s[index], frame.time_s)
             else:
-                self._admitted_s[frame.camera], self._black_from_s[frame.camera] = frame.time_s, math.inf
-                admitted.append(frame)
-        return admitted
+                self._admitted_s[index], self._faulty_from_s[index] = frame.time_s, math.inf
+        return [frame for frame in frames if not self.faults[frame.camera]]
 
     @property
     def frame_ages_s(self) -> dict[str, float]:
@@ -61,6 +56,14 @@ class CameraStatus:
 
     def problems(self) -> Iterator[Problem]:
         """The faults of cameras that are online."""
-        for index, online in enumerate(self.online):
-            if online and self._arrivals_s[index] - self._black_from_s[index] >= OFFLINE_S:
-                yield camera_problem(self.names[index], "camera_black")
+        for index, (online, fault) in enumerate(zip(self.online, self.faults, strict=True)):
+            lasted_s = self._arrivals_s[index] - self._faulty_from_s[index]
+            if online and fault and lasted_s >= NAMED_AFTER_S.get(fault, OTHER_VIEW_S):
+                yield camera_problem(self.names[index], fault)
+
+    def _fault(self, frame: Frame) -> ProblemCode | None:
+        if is_blank(small := thumbnail(frame.image)):
+            return "camera_black"
+        if self._freezes[frame.camera].is_frozen(frame.time_s, small):
+            return "camera_frozen"
+        return self._views.fault(frame.camera, frame.time_s, small) if self._views else None

@@ -11,7 +11,7 @@ from roomgaze.core.problems import Problem
 # Until the event is set, yields frames as they arrive, or else why there are none.
 Feed: TypeAlias = Callable[[threading.Event], Iterator[list[Frame] | Problem]]
 
-STOP_WAIT_S = 2.0  # a thread that takes longer is inside FFmpeg, waiting for a hung camera
+STOP_WAIT_S = 2.0  # a thread that takes longer has hung up, but waits for a name server
 
 
 class Capture:

@@ -1,5 +1,6 @@
 """`roomgaze calibrate`. The solvers need the extra `calibrate`, so each is imported only when it runs."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from enum import StrEnum
@@ -11,12 +12,14 @@ import typer
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
 from roomgaze.capture.recording import Recording
+from roomgaze.capture.view_watch import MeanViews
 from roomgaze.commands.record import live_frames
 from roomgaze.config import RoomFile, read_room
 from roomgaze.core.errors import InputError
 from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
 from roomgaze.files.durable import check_writable
 from roomgaze.geometry.camera import Camera
+from roomgaze.hub.cameras import check_retained_privacy
 from roomgaze.perception.vision.models import Models
 
 app = typer.Typer(no_args_is_help=True, help="Find where the cameras are, and write cameras.json.")
@@ -28,6 +31,7 @@ Lenses = Annotated[
 ]
 Units = StrEnum("Units", {name: name for name in ("m", "cm", "mm")})  # type: ignore[misc]
 Up = StrEnum("Up", {name: name for name in ("z", "-z", "y", "-y", "x", "-x", "cameras")})  # type: ignore[misc]
+VIEW_S = 15.0  # of footage, for the fingerprints
 DEFAULT_OUT = Path("cameras.json")
 
 
@@ -57,7 +61,7 @@ def walk(
         names = [camera.name for camera in recording.cameras]
         ticks = (frames for *_, frames in recording.ticks())
     else:
-        room = read_room(source).with_passwords()
+        check_retained_privacy(room := read_room(source).with_passwords())
         names, ticks = [camera.name for camera in room.cameras], live_frames(room, [], seconds)
     check_writable(out := out or room.path.parent / (room.room.calibration or DEFAULT_OUT))
     tape, known = Tape(height, *distance), _lenses(lenses, size, names)
@@ -67,7 +71,7 @@ def walk(
         typer.echo(f"Walk all over the room for {seconds:.0f} s, and crouch now and then.", err=True)
     for frames in ticks:
         log.add(frames)
-    _save(calibrate_walk(log.cameras, log.sightings, tape, known).in_frame_of(out), out)
+    _save(calibrate_walk(log.cameras, log.sightings, tape, known).in_frame_of(out), out, log.views)
 
 
 @app.command()
@@ -152,11 +156,16 @@ def refine(
     from roomgaze.calibration import refine as solver
 
     given = read_cameras(cameras)
-    _save(solver.refine(given, [Recording(folder, given) for folder in recordings], Models.load()), out)
+    footage = [Recording(folder, given) for folder in recordings]
+    repaired, views = solver.refine(given, footage, Models.load()), MeanViews()
+    for *_, frames in itertools.takewhile(lambda tick: tick[1] < VIEW_S, footage[-1].ticks()):
+        for frame in frames:
+            views.add(frame)
+    _save(repaired, out, views)
 
 
-def _save(calibration: Calibration, out: Path) -> None:
-    typer.echo("\n".join(calibration.save(out)))
+def _save(calibration: Calibration, out: Path, views: MeanViews | None = None) -> None:
+    typer.echo("\n".join(calibration.save(out, views.fingerprints if views else None)))
 
 
 def _pair(option: str, text: str) -> tuple[int, int]:

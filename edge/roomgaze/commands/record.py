@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from roomgaze.capture.decoder import FIRST_PICTURE_S
 from roomgaze.capture.recording import ARRIVALS, Recording
 from roomgaze.config import RoomFile
 from roomgaze.core.errors import InputError
@@ -22,8 +23,6 @@ from roomgaze.mqtt.inbox import Inbox
 from roomgaze.mqtt.session import ANSWER_S, BrokerError, Session
 from roomgaze.mqtt.topics import ON, Topics
 
-FIRST_PICTURE_S = 20.0  # how long to wait for every camera
-
 
 def live_frames(
     room: RoomFile, cameras: Sequence[Camera], seconds: float
@@ -32,7 +31,7 @@ def live_frames(
     if not room.cameras:
         raise InputError(f"{room.path}: camera: missing. Add a [[camera]] table for each.")
     with closing(poll_cameras(room, cameras)) as ticks:
-        waiting, deadline_s = set(range(len(room.cameras))), time.monotonic() + FIRST_PICTURE_S
+        waiting, deadline_s = set(range(len(room.cameras))), time.monotonic() + 2 * FIRST_PICTURE_S
         while waiting:
             frames, problems = next(ticks)
             waiting -= {frame.camera for frame in frames}

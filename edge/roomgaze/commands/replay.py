@@ -1,5 +1,7 @@
 """The pipeline on an input's own clock, as fast as it can."""
 
+import logging
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,12 +9,15 @@ from roomgaze.attention import Attention
 from roomgaze.capture.recording import Recording
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
+from roomgaze.core.problems import ProblemLog
 from roomgaze.core.rate import Throttle
 from roomgaze.core.state import RoomState, Sensing
 from roomgaze.files.tracks import Tracks
 from roomgaze.hub.assembly import Installation
-from roomgaze.hub.sensing import SensingMonitor
+from roomgaze.hub.sensing import MAX_GAP_S, SensingMonitor
 from roomgaze.perception.vision.models import Models
+
+log = logging.getLogger(__name__)
 
 
 class Step(NamedTuple):
@@ -25,9 +30,16 @@ class Step(NamedTuple):
 
 
 def replay_recording(recording: Recording, room: RoomFile, models: Models | None = None) -> Iterator[Step]:
-    monitor = SensingMonitor(Installation.build(room, recording.cameras, models))
+    """Gaps and cameras' faults are logged, as a live hub would."""
+    installation = Installation.build(room, recording.cameras, models)
+    monitor = SensingMonitor(installation, views=recording.views | room.stored_views())
+    problems, last_s = ProblemLog(), math.inf
     for frame, time_s, frames in recording.ticks():
-        state = monitor.step(time_s, frames)
+        if time_s - last_s > MAX_GAP_S:
+            gap = f"no picture from {last_s:.1f} s to {time_s:.1f} s"
+            log.warning("%s: %s, so all that was open ends there.", recording.paths[0].parent, gap)
+        state, last_s = monitor.step(time_s, frames), time_s
+        problems.update(monitor.problems())
         yield Step(frame, state, monitor.sensing, frames)
 
 

@@ -16,6 +16,7 @@ from roomgaze.core.errors import InputError
 from roomgaze.core.section import Section
 from roomgaze.files.cameras import MAX_CAMERAS, MAX_DISTANCE_M, read_cameras
 from roomgaze.files.validation import read_text, validate
+from roomgaze.files.views import StoredViews, read_views
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.floor import Floor
 from roomgaze.perception.fusion import FusionSettings
@@ -141,6 +142,10 @@ class RoomFile(Section):
         """The same, with the password files of the cameras and the broker read."""
         cameras = tuple(source.with_password() for source in self.cameras)
         return self.model_copy(update={"cameras": cameras, "mqtt": self.mqtt and self.mqtt.with_password()})
+
+    def stored_views(self) -> StoredViews:
+        """The fingerprints that lie beside the calibration."""
+        return read_views(self._path.parent / self.room.calibration) if self.room.calibration else {}
 
     def calibrated_cameras(self) -> list[Camera]:
         """The listed cameras in their order, or all that are calibrated. None if no calibration is named."""

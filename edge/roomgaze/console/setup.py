@@ -85,7 +85,7 @@ class SetupRoutes:
             raise InputError("No walk is under way. Start one.")
         calibration = await asyncio.to_thread(calibrate_walk, walk.cameras, walk.sightings, tape, {})
         path = self._text.name_calibration()
-        report = calibration.in_frame_of(path).save(path)
+        report = calibration.in_frame_of(path).save(path, walk.views.fingerprints)
         self._session.end_walk()
         return web.json_response({"report": report})
 

@@ -3,31 +3,65 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 ProblemCode: TypeAlias = Literal[
     "camera_no_answer",
     "camera_login",
+    "camera_certificate",
     "camera_no_stream",
     "camera_shape",
     "camera_slow",
     "camera_black",
+    "camera_frozen",
     "camera_moved",
+    "camera_swapped",
     "overloaded",
     "too_many_people",
     "duplicate_room_id",
+    "broker_denied",
+    "privacy_unknown",
     "disk",
     "room_file_refused",
     "restart_needed",
 ]
 
-CAMERA_ADVICE: dict[ProblemCode, str] = {
+# Causes that have a cure of their own, but share a code.
+Cause: TypeAlias = Literal[
+    "stalled", "trickle", "sha_login", "other_protocol", "udp_only", "snapshot", "no_key_frame"
+]
+CameraFault: TypeAlias = ProblemCode | Cause
+
+CODE_OF: dict[CameraFault, ProblemCode] = {
+    "stalled": "camera_no_answer",
+    "trickle": "camera_no_answer",
+    "sha_login": "camera_login",
+    "other_protocol": "camera_no_stream",
+    "udp_only": "camera_no_stream",
+    "snapshot": "camera_no_stream",
+    "no_key_frame": "camera_no_stream",
+}
+
+CAMERA_ADVICE: dict[CameraFault, str] = {
     "camera_no_answer": "no answer. Check its power and network, and the host and port in its url.",
+    "stalled": "its pictures have stopped. Check its power and network, and that it is set to 15 fps.",
+    "trickle": "it answers too slowly, a few bytes at a time. Restart it, and check its network.",
     "camera_login": "the login was refused. Check its username and password.",
+    "sha_login": "its login asks for SHA-256, which the decoder lacks. Let it offer MD5 digests too.",
+    "camera_certificate": "its certificate has changed, so it got no password. If you reset or replaced it, "
+    "delete {file}.",
     "camera_no_stream": "it answers, but gives no picture. Check its url's path, and that the stream is on.",
+    "other_protocol": "it answers in another protocol. Check its url's port, and whether that port has TLS.",
+    "udp_only": "it sends only over UDP. Turn on its RTSP over TCP, or put a restreamer in between.",
+    "snapshot": "its url gives a single snapshot. Give the address of its RTSP or MJPEG stream.",
+    "no_key_frame": "its stream is open, but no key frame came. Set its key frame interval to 1 or 2 s.",
+    "camera_shape": "its picture is cropped or zoomed. Undo that, or calibrate it again.",
     "camera_slow": "the hub cannot decode it in time. Choose a smaller stream or a lower frame rate.",
-    "camera_black": "its picture is black. Light the room, uncover the lens or turn on its night mode.",
-    "camera_moved": "it has moved, so it is not used. Turn it back, or run: roomgaze calibrate refine",
+    "camera_black": "its picture is black or blank. Light the room, uncover the lens or turn on night mode.",
+    "camera_frozen": "it repeats one picture. Restart it or its recorder, and set a key frame every 2 s.",
+    "camera_moved": "it has moved or is flipped, so it is not used. Turn it back, or run: "
+    "roomgaze calibrate refine",
+    "camera_swapped": "it shows another camera's view, so it is not used. Check which url has which name.",
 }
 
 log = logging.getLogger(__name__)
@@ -46,9 +80,10 @@ class Problem:
         return {"ROOMGAZE_PROBLEM": self.code} | ({"ROOMGAZE_CAMERA": self.camera} if self.camera else {})
 
 
-def camera_problem(name: str, code: ProblemCode) -> Problem:
+def camera_problem(name: str, fault: CameraFault, **details: object) -> Problem:
     """A camera's fault. It names the camera and never its address, any part of which may be a password."""
-    return Problem(code, f'camera "{name}": {CAMERA_ADVICE[code]}', name)
+    code = CODE_OF.get(fault) or cast(ProblemCode, fault)
+    return Problem(code, f'camera "{name}": {CAMERA_ADVICE[fault].format(**details)}', name)
 
 
 class ProblemLog:

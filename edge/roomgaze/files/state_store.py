@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import re
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from roomgaze.core.problems import Problem
 from roomgaze.files import durable
@@ -20,6 +22,12 @@ class Notes(BaseModel):
 
     announced: list[str] = []  # the retained topics that the broker may hold
     proven: list[str] = []  # the cameras with which the hub has worked
+    views: dict[str, str] = {}  # the fingerprints of their views, as `files/views.py` encodes them
+
+    @field_validator("announced")
+    @classmethod
+    def _without_damage(cls, topics: list[str]) -> list[str]:
+        return [each for each in topics if re.fullmatch(r"[^+#$]{1,1000}", each) and each.isprintable()]
 
 
 def state_folder(room_file: Path) -> Path:
@@ -33,11 +41,15 @@ def state_folder(room_file: Path) -> Path:
     return home / "roomgaze" / f"{room_file.stem}-{digest}"
 
 
-def stored_privacy(folder: Path) -> bool:
-    """Whether the hub with this state folder is in privacy mode."""
-    with suppress(OSError):
-        return (folder / PRIVACY).exists()
-    return False
+def stored_privacy(folder: Path) -> bool | None:
+    """Whether the hub with this state folder is in privacy mode; None if that cannot be read."""
+    try:
+        (folder / PRIVACY).lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        return None
+    return True
 
 
 class StateStore:
@@ -49,12 +61,22 @@ class StateStore:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self.problem: Problem | None = None
-        self.private = folder is not None and stored_privacy(folder)
+        self.private = folder is not None and stored_privacy(folder) is not False
         self.notes = Notes()
         if folder:
             with suppress(OSError, ValidationError):
                 self.notes = Notes.model_validate_json((folder / NOTES).read_bytes())
         self._saved_notes = self.notes.model_copy()
+
+    def is_writable(self) -> bool:
+        """Whether privacy mode could be stored now."""
+        try:
+            if self._folder:
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=self._folder).close()
+        except OSError:
+            return False
+        return True
 
     def set_private(self, private: bool) -> None:
         if private != self.private:

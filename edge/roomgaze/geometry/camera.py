@@ -12,6 +12,9 @@ from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.angles import direction
 
 SHAPE_TOLERANCE = 0.02  # encoders round sizes to whole blocks: 1920x1088 is still 16:9
+# The sizes of analogue and tape video, into which cameras squeeze their whole view, whatever its shape.
+SQUEEZED_SIZES = {(width, height) for width in (704, 720, 960) for height in (480, 576)}
+SQUEEZED_SIZES |= {(352, 240), (352, 288), (640, 480), (1440, 1080)}
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
 USUAL_TILT_DEG = 20.0
 _NO_MOTION = np.zeros(3)
@@ -44,9 +47,23 @@ class Camera:
     def position_m(self) -> Floats:
         return -self.rotation.T @ self.translation_m
 
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height: 4/3 where a 16:9 view is squeezed into 640x480."""
+        return float(self.matrix[1, 1] / self.matrix[0, 0])
+
     def has_shape_of(self, width: int, height: int) -> bool:
         """Whether a picture of this size can be the calibrated one, rescaled."""
         return abs(width * self.height / (height * self.width) - 1.0) <= SHAPE_TOLERANCE
+
+    def fits(self, width: int, height: int) -> bool:
+        """Whether a picture of this size can hold the calibrated view: rescaled, squeezed or half as wide.
+
+        It may still be cropped, which only its content can tell.
+        """
+        shape = self.pixel_aspect * self.width / self.height  # with square pixels
+        whole = any(abs(each / height / shape - 1.0) <= SHAPE_TOLERANCE for each in (width, 2 * width))
+        return self.has_shape_of(width, height) or whole or (shape > 1 and (width, height) in SQUEEZED_SIZES)
 
     def resized(self, width: int, height: int) -> Self:
         """The same camera for pictures of another size."""

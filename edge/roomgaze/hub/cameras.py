@@ -2,18 +2,22 @@
 
 import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from typing import Self
 
 from roomgaze.capture.live import Stream
 from roomgaze.capture.pacing import FramePacer
 from roomgaze.capture.threads import Capture, Feed
 from roomgaze.config import RoomFile
-from roomgaze.core.errors import InputError
+from roomgaze.core.errors import ASK_THE_OWNER, InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem
 from roomgaze.core.rate import TICK_HZ
 from roomgaze.files.state_store import state_folder, stored_privacy
 from roomgaze.geometry.camera import Camera
+from roomgaze.mqtt.session import BrokerError
+from roomgaze.mqtt.topics import Topics
+from roomgaze.mqtt.trial import try_broker
 
 
 class PrivacyError(InputError):
@@ -30,7 +34,7 @@ class LiveCameras:
         self,
         room: RoomFile,
         calibrated: Sequence[Camera],
-        is_private: Callable[[], bool],
+        is_private: Callable[[], bool | None],
         *,
         only: int | None = None,
         stand_ins: Sequence[Feed] = (),
@@ -40,7 +44,7 @@ class LiveCameras:
         `only` is the index of the one camera to open. `stand_ins` replace the streams, as in the demo.
         """
         self.pacer = FramePacer()
-        self.private = False  # as of the last `take`
+        self.private: bool | None = None  # as of the last `take`; None is unknown
         self._is_private = is_private
         streams = (
             Stream(
@@ -72,12 +76,19 @@ class LiveCameras:
         return self._capture.problems
 
     def take(self) -> list[Frame]:
-        """The frames that are new since the last call. In privacy mode it hangs up, and gives none."""
+        """The frames that are new since the last call. Unless privacy is known to be off, it hangs up."""
         self.private = self._is_private()
-        if self.private:
+        if self.private is not False:
             self._capture.close()
             return []
         return self._capture.take()
+
+
+def check_retained_privacy(room: RoomFile) -> None:
+    """Raises PrivacyError if the broker holds privacy mode, as it alone does if the hub's disk fails."""
+    with suppress(BrokerError):
+        if room.mqtt and try_broker(room.mqtt, Topics(room.mqtt, room, [])).private:
+            raise PrivacyError
 
 
 def poll_cameras(
@@ -91,6 +102,8 @@ def poll_cameras(
             frames = cameras.take()
             if cameras.private:
                 raise PrivacyError
+            if cameras.private is None:
+                raise InputError(f"{folder}: cannot be read, so privacy mode may be on. {ASK_THE_OWNER}")
             yield frames, cameras.problems
             due_s = max(due_s + 1 / rate_hz, time.monotonic())
             time.sleep(max(due_s - time.monotonic(), 0.0))

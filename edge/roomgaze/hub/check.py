@@ -1,24 +1,26 @@
 """Trying out all that a room file names, the way that the daemon will use it."""
 
-import queue
-import secrets
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from roomgaze.calibration.coverage import Coverage
-from roomgaze.capture.status import is_black
+from roomgaze.capture.status import CameraStatus
+from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.config import RoomFile, read_room
+from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.core.problems import camera_problem
+from roomgaze.files.state_store import StateStore, state_folder
+from roomgaze.files.views import decode_views
 from roomgaze.geometry.camera import Camera
-from roomgaze.hub.cameras import PrivacyError, poll_cameras
-from roomgaze.mqtt.session import ANSWER_S, BrokerError, Session
+from roomgaze.hub.cameras import PrivacyError, check_retained_privacy, poll_cameras
+from roomgaze.mqtt.session import BrokerError
 from roomgaze.mqtt.topics import Topics
+from roomgaze.mqtt.trial import try_broker
 from roomgaze.perception.vision.tflite import runtime
 
 SAMPLE_S = 3.0  # of each camera's stream
@@ -80,16 +82,22 @@ def _coverage(room: RoomFile, cameras: Sequence[Camera]) -> Finding:
 
 
 def _cameras(room: RoomFile, cameras: Sequence[Camera]) -> list[Finding]:
+    stored = StateStore(state_folder(room.path)).notes.views | room.stored_views()
+    check = partial(_camera, room, cameras, decode_views(cameras, stored))
     try:
+        check_retained_privacy(room)
         with ThreadPoolExecutor(len(room.cameras)) as pool:  # all at once, as the hub will have to
-            return list(pool.map(partial(_camera, room, cameras), range(len(room.cameras))))
+            return list(pool.map(check, range(len(room.cameras))))
     except PrivacyError:
         closed = "cameras: not opened, since privacy mode is on. Turn it off to test them."
         return [Finding("camera", False, closed)]
+    except InputError as error:
+        return [Finding("camera", False, str(error))]
 
 
-def _camera(room: RoomFile, cameras: Sequence[Camera], index: int) -> Finding:
-    name, lit = room.cameras[index].name, False
+def _camera(room: RoomFile, cameras: Sequence[Camera], views: Mapping[int, Floats], index: int) -> Finding:
+    names = [source.name for source in room.cameras]
+    name, status, believed = names[index], CameraStatus(names, ViewWatch(views)), False
     arrivals_s: list[float] = []
     with closing(poll_cameras(room, cameras, POLL_HZ, only=index)) as polls:
         while not arrivals_s or arrivals_s[-1] - arrivals_s[0] < SAMPLE_S:
@@ -98,41 +106,30 @@ def _camera(room: RoomFile, cameras: Sequence[Camera], index: int) -> Finding:
                 return Finding("camera", False, problems[0].text)
             for frame in frames:
                 arrivals_s.append(frame.time_s)
-                lit = lit or not is_black(frame.image)
-    if not lit:
-        return Finding("camera", False, camera_problem(name, "camera_black").text)
+                believed |= bool(status.admit(frame.time_s, [frame]))
+    if not believed and (fault := status.faults[index]):
+        return Finding("camera", False, camera_problem(name, fault).text)
     rate_hz = (len(arrivals_s) - 1) / (arrivals_s[-1] - arrivals_s[0])
     height, width = frame.image.shape[:2]
     found = f'camera "{name}": {width}x{height} at {rate_hz:.0f} fps'
     if rate_hz < MIN_RATE_HZ:
         return Finding("camera", False, f"{found}, too few to follow a head. Set it to 15 fps.")
-    return Finding("camera", True, found)
+    view = ", with its calibrated view" if index in views else "; its view is not known yet"
+    return Finding("camera", True, found + view * bool(cameras))
 
 
 def check_broker(room: RoomFile) -> Finding:
-    """Log in, and wait for empty messages to come back: a broker drops forbidden ones in silence."""
+    """Log in, and see that the hub may publish, and hears `privacy/set`."""
     if (settings := room.mqtt) is None:
         return Finding(
             "broker", False, f"{room.path}: mqtt: missing. Add an [mqtt] table with the broker's host."
         )
-    place, topics = f"broker {settings.host}:{settings.port}", Topics(settings, room, [])
-    unheard = {f"{topics.root}/check": f"{topics.root}/#"}
-    if settings.discovery:
-        unheard[topics.config("sensor", "check")] = f"{settings.discovery_prefix}/+/{topics.node}/#"
-    echoes = queue.SimpleQueue[str]()
+    place = f"broker {settings.host}:{settings.port}"
     try:
-        client_id = f"roomgaze-{secrets.token_hex(4)}"
-        session = Session(settings, client_id, list(unheard), lambda message: echoes.put(message.topic))
+        denied = " and ".join(try_broker(settings, Topics(settings, room, [])).denied)
     except BrokerError as error:
         return Finding("broker", False, f"{place}: {error}")
-    with closing(session), suppress(queue.Empty):
-        for topic in unheard:
-            session.publish(topic, "")
-        deadline_s = time.monotonic() + ANSWER_S
-        while unheard:
-            unheard.pop(echoes.get(timeout=max(0.0, deadline_s - time.monotonic())), None)
-    if unheard:
-        denied = " and ".join(unheard.values())
+    if denied:
         return Finding(
             "broker", False, f"{place}: the hub may not write and read {denied}. Allow it in the ACL."
         )

@@ -40,9 +40,6 @@ OVERLOADED = Problem(
 CROWDED = Problem(
     "too_many_people", f"room: {MAX_PEOPLE} people, which is the limit. Others are not counted."
 )
-DUPLICATE_ID = Problem(
-    "duplicate_room_id", "room: another hub publishes with this room id. Give one another id."
-)
 
 Result = TypeVar("Result")
 
@@ -70,7 +67,9 @@ class Daemon:
         shapes = cameras if self._configured else ()  # a camera of another shape is shown, to be calibrated
         self._cameras = LiveCameras(room, shapes, self._is_private, stand_ins=stand_ins)
         self._worker = ThreadPoolExecutor(max_workers=1)
-        self._monitor = SensingMonitor(installation, STARTUP_S, SETTLE_S)
+        self._monitor = SensingMonitor(
+            installation, STARTUP_S, SETTLE_S, store.notes.views | room.stored_views()
+        )
         self._publisher = Publisher(room, room.mqtt, names, store) if room.mqtt else None
         self._ticks = TickStatistics()
         self._health_throttle = Throttle(1 / HEALTH_PERIOD_S)
@@ -114,12 +113,15 @@ class Daemon:
     async def _on_worker(self, job: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.wrap_future(self._worker.submit(job, *arguments))
 
-    def _is_private(self) -> bool:
-        return self._publisher.inbox.is_private(time.monotonic()) if self._publisher else self._store.private
+    def _is_private(self) -> bool | None:
+        if self._publisher is None:
+            return self._store.private
+        known = self._publisher.knows_privacy(time_s := time.monotonic())
+        return self._publisher.inbox.is_private(time_s) if known else None
 
     async def _tick(self) -> None:
         monitor, frames = self._monitor, self._cameras.take()
-        self._store.set_private(self._cameras.private)  # on the disk before anyone is told
+        self._store.set_private(bool(self._cameras.private))  # on the disk before anyone is told
         time_s = time.monotonic()
         if self._cameras.private:
             state = monitor.step_in_privacy(time_s)
@@ -159,8 +161,8 @@ class Daemon:
             yield OVERLOADED
         if state.occupancy >= MAX_PEOPLE:
             yield CROWDED
-        if self._publisher and self._publisher.inbox.hears_other_hub(state.time_s):
-            yield DUPLICATE_ID
+        if self._publisher:
+            yield from self._publisher.problems(state.time_s)
 
     def _judge_set_up(self, time_s: float, problems: Sequence[Problem]) -> None:
         """Stop a hub that is being set up for a picture of the wrong shape, but never one that has worked."""
@@ -175,12 +177,17 @@ class Daemon:
             self._store.save()
 
     def _report_health(self) -> None:
-        report = self._ticks.report(self._monitor.cameras.frame_ages_s, self._problems.present)
+        monitor = self._monitor
+        report = self._ticks.report(
+            monitor.cameras.frame_ages_s, self._problems.present, monitor.usable, monitor.floor_share
+        )
         self.snapshot = replace(self.snapshot, health=report)
         if self._publisher:
             self._publisher.publish_health(report)
         self._ticks.assess()
-        if self._store.problem:
+        learnt = monitor.confirmed_views() if self._configured else self._store.notes.views
+        if self._store.problem or learnt != self._store.notes.views:
+            self._store.notes.views = learnt
             self._store.save()
 
     def _report_status(self) -> None:

@@ -1,7 +1,7 @@
 """How well the daemon keeps up."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -33,8 +33,14 @@ class TickStatistics:
             rate_hz = sum(start_s > since_s for start_s, *_ in self._ticks) / RECENT_S
             self.overloaded = rate_hz < (RECOVERED_HZ if self.overloaded else OVERLOADED_HZ)
 
-    def report(self, frame_ages_s: Mapping[str, float], problems: Sequence[Problem]) -> HealthReport:
-        """Call it after at least one `record`. The ages are by camera name."""
+    def report(
+        self,
+        frame_ages_s: Mapping[str, float],
+        problems: Sequence[Problem],
+        usable: Collection[int] = (),
+        floor_share: float | None = None,
+    ) -> HealthReport:
+        """Call it after at least one `record`. The ages are by camera name, and `usable` indexes them."""
         starts_s, durations_s, delays_s = np.array(self._ticks).T
         span_s, intervals = float(starts_s[-1] - starts_s[0]), len(starts_s) - 1
         median_ms, p99_ms = (1000 * np.percentile(durations_s, [50, 99])).tolist()
@@ -46,8 +52,11 @@ class TickStatistics:
             dropped_ticks=max(0, round(span_s * TICK_HZ) - intervals),
             delay_p99_ms=round(1000 * float(np.percentile(delays_s, 99)), 1),
             problems=sorted({problem.code for problem in problems}),
+            floor_share=None if floor_share is None else round(floor_share, 2),
             cameras={
-                name: CameraHealth(frame_age_s=rounded(age_s, 2), problem=by_camera.get(name))
-                for name, age_s in frame_ages_s.items()
+                name: CameraHealth(
+                    frame_age_s=rounded(age_s, 2), problem=by_camera.get(name), usable=index in usable
+                )
+                for index, (name, age_s) in enumerate(frame_ages_s.items())
             },
         )

@@ -1,14 +1,20 @@
 """Whether the hub can see. Without that, an empty result does not mean an empty room."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from roomgaze.calibration.coverage import Coverage
-from roomgaze.capture.status import CameraStatus
+from roomgaze.capture.status import OFFLINE_S, CameraStatus
+from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
-from roomgaze.core.problems import Problem, camera_problem
+from roomgaze.core.problems import Problem, ProblemCode, camera_problem
 from roomgaze.core.state import EndReason, Event, RoomState, Sensing
+from roomgaze.files.views import StoredViews, decode_views, encode_views
 from roomgaze.hub.assembly import Installation, screens_of
+
+MAX_GAP_S = 5.0  # between two ticks, as in a recording with a hole; the slowest tick is far shorter
 
 
 class SensingMonitor:
@@ -17,17 +23,26 @@ class SensingMonitor:
     It is `starting` for up to `patience_s` before it first sees, and for `settle_s` whenever sight returns.
     """
 
-    def __init__(self, installation: Installation, patience_s: float = 0.0, settle_s: float = 0.0) -> None:
+    def __init__(
+        self,
+        installation: Installation,
+        patience_s: float = 0.0,
+        settle_s: float = 0.0,
+        views: StoredViews | None = None,
+    ) -> None:
+        """`views` are the fingerprints that are known."""
         self._pipeline, self._calibrated = installation.pipeline, installation.cameras
         self._patience_s, self._settle_s = patience_s, settle_s
         self._names = installation.camera_names
+        self._views = ViewWatch(decode_views(self._calibrated, views or {}))
+        self._stepped_s = math.inf
         self.sensing: Sensing = "starting" if self._pipeline else "unconfigured"
         if self._pipeline:
             self._coverage = Coverage(self._calibrated, installation.room.floor)
         self._reset()
 
     def _reset(self) -> None:
-        self.cameras = CameraStatus(self._names)
+        self.cameras = CameraStatus(self._names, self._views if self._pipeline else None)
         self._blind_from_s: float | None = None
         self._ok_from_s: float | None = None
 
@@ -36,11 +51,30 @@ class SensingMonitor:
         """Whether the room is known to be empty and still."""
         return self._pipeline is not None and self._pipeline.quiet
 
+    @property
+    def usable(self) -> set[int]:
+        """The cameras that count."""
+        return self.cameras.usable - self._disagreeing.keys()
+
+    @property
+    def floor_share(self) -> float | None:
+        """How much of the room they see."""
+        return self._coverage.share(self.usable) if self._pipeline else None
+
+    @property
+    def _disagreeing(self) -> dict[int, ProblemCode]:
+        return dict.fromkeys(self._pipeline.moved if self._pipeline else (), "camera_moved")
+
+    def confirmed_views(self) -> StoredViews:
+        """The fingerprints that are worth keeping."""
+        return encode_views(self._calibrated, self._views.confirmed)
+
     def problems(self) -> Iterator[Problem]:
         """The cameras that deliver pictures, but cannot be used."""
         yield from self.cameras.problems()
-        for index in self._pipeline.moved if self._pipeline else ():
-            yield camera_problem(self._names[index], "camera_moved")
+        for index, fault in self._disagreeing.items():
+            if not self.cameras.faults[index]:
+                yield camera_problem(self._names[index], fault)
 
     def step(self, time_s: float, frames: Sequence[Frame]) -> RoomState:
         """Advance by one tick. If sight is lost, all that is open ends with the reason `blind`."""
@@ -49,7 +83,12 @@ class SensingMonitor:
             self.sensing = "unconfigured"
             return RoomState.empty(time_s)
 
-        if not self._coverage.suffices(self.cameras.usable - self._pipeline.moved):
+        stepped_s, self._stepped_s = self._stepped_s, time_s
+        if time_s - stepped_s > MAX_GAP_S:  # nothing is known of the time between
+            self._ok_from_s, self.sensing = None, "blind"
+            return replace(self.end_all(stepped_s + OFFLINE_S, "blind"), time_s=time_s)
+
+        if not self._coverage.suffices(self.usable):
             if self._blind_from_s is None:
                 self._blind_from_s = time_s + self._patience_s
             self._ok_from_s = None
@@ -64,7 +103,7 @@ class SensingMonitor:
 
     def step_in_privacy(self, time_s: float) -> RoomState:
         """Advance by one tick with the cameras closed. The next `step` is like the first."""
-        self.sensing = "privacy"
+        self.sensing, self._stepped_s = "privacy", time_s
         self._reset()
         return self.end_all(time_s, "privacy")
 

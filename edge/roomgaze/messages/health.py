@@ -16,6 +16,8 @@ class CameraHealth(WireModel):
     frame_age_s: float | None
     """Null before the first picture, and in privacy."""
     problem: PublishedCode | None
+    usable: bool | None = None
+    """Whether its pictures are believed, and count towards `sensing`."""
 
 
 class HealthReport(WireModel):
@@ -29,6 +31,8 @@ class HealthReport(WireModel):
     """From the arrival of a tick's oldest picture to its messages."""
     problems: list[PublishedCode]
     """Empty when all is well."""
+    floor_share: float | None = Field(None, ge=0, le=1)
+    """How much of the room the usable cameras see. Null while it is unconfigured."""
     cameras: dict[str, CameraHealth]
     """By name."""
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from paho.mqtt.client import MQTTMessage
 
-from roomgaze.mqtt.topics import OFF, ON, ONLINE, Topics
+from roomgaze.mqtt.topics import OFF, ON, ONLINE, PROBE, Topics
 
 LIFT_S = 1.0  # from OFF to the end of privacy, so that a flood of ON and OFF leaves it on
 OTHER_HUB_S = 15.0  # another hub is there while its `health` is no older
@@ -24,12 +24,13 @@ class Inbox:
 
     def __init__(self, topics: Topics, run: str, private: bool) -> None:
         self.subscriptions = [
+            topics.privacy,
             topics.privacy_set,
-            topics.status,
             topics.health,
             topics.recording,
             topics.birth,
         ]
+        self.briefed = False  # the broker has had its say on privacy mode; from then on the hub knows better
         self.resend_wanted = False
         self._topics = topics
         self._run = run
@@ -49,17 +50,20 @@ class Inbox:
         topics, payload = self._topics, message.payload
         word = payload.decode(errors="replace").strip().upper() if len(payload) <= LONGEST_WORD else None
         if message.topic == topics.privacy_set:
-            self._obey(None if message.retain else word)
+            if payload == PROBE.encode():  # it comes behind any retained `privacy`
+                self.briefed = True
+            else:
+                self._obey(None if message.retain else word)
         elif message.retain:
             # The broker remembers privacy for a hub whose disk could not.
-            if (message.topic, word) == (topics.privacy, ON):
-                self._obey(ON)
+            if message.topic == topics.privacy and not self.briefed:
+                if word == ON:
+                    self._obey(ON)
+                self.briefed = word in (ON, OFF)
         elif message.topic == topics.recording:
             self._recorder_s = time.monotonic()
         elif message.topic == topics.birth:
             self.resend_wanted |= word == ONLINE.upper()
-        elif message.topic == topics.status:  # the late will of an earlier run, or another hub's `offline`
-            self.resend_wanted |= word != ONLINE.upper()
         elif message.topic == topics.health:
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 if json.loads(payload)["run"] != self._run:

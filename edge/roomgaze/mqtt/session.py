@@ -2,7 +2,7 @@
 
 import ssl
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
@@ -54,7 +54,14 @@ class Session:
             if self._answer is None:
                 raise BrokerError("it took the connection, but no login. Check port, tls and cert_file.")
             raise BrokerError(f"refused ({self._answer}). Check the username and password, or cert_file.")
-        client.subscribe([(topic, 0) for topic in subscriptions])
+        self._subscribed: set[str] = set()
+        self.subscribe(subscriptions)
+
+    def subscribe(self, topics: Iterable[str]) -> None:
+        """To those of these topics that are new."""
+        if new := [topic for topic in topics if topic not in self._subscribed]:
+            self._subscribed.update(new)
+            self._client.subscribe([(topic, 0) for topic in new])
 
     @property
     def idle(self) -> bool:

@@ -6,6 +6,7 @@ from roomgaze.config import Mqtt, RoomFile, slug, topic_id
 
 ONLINE, OFFLINE = "online", "offline"
 ON, OFF = "ON", "OFF"
+PROBE = ""  # a message that is sent only to see whether it comes back
 
 
 class Topics:

@@ -1,0 +1,66 @@
+"""An RTSP camera on loopback that goes wrong in the way that its address names."""
+
+import os
+import re
+import threading
+import time
+from contextlib import suppress
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+
+from testbed.servers import HOST
+
+SDP = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=-\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
+DIGESTS = {"sha-only": ["SHA-256"], "md5-then-sha": ["MD5", "SHA-256"]}
+
+
+class FaultyCamera(ThreadingTCPServer):
+    """The faults: those in DIGESTS, `udp-only`, `no-picture`, `silent`, `trickle` and `garbage`."""
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__((HOST, 0), _Viewer)
+        self.port = self.server_address[1]
+        self.logins = []
+        self.stuck = False  # a viewer has got as far as it will
+
+    def url(self, fault):
+        return f"rtsp://{HOST}:{self.port}/{fault}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Viewer(StreamRequestHandler):
+    def handle(self):
+        with suppress(OSError):
+            while request := self.rfile.readline().decode():
+                while (line := self.rfile.readline().decode()).strip():
+                    request += line
+                self._answer(request, request.split()[1].split("/")[3])
+
+    def _answer(self, request, fault):
+        self.server.logins += re.findall(r"Authorization: (.*)", request)
+        self.server.stuck |= fault in ("silent", "trickle") or request.startswith("PLAY")
+        while fault in ("trickle", "garbage"):
+            self.wfile.write(b"R" if fault == "trickle" else os.urandom(2000))
+            time.sleep(0.2)
+        if fault == "silent":
+            return
+        status, body = "200 OK", SDP * request.startswith("DESCRIBE")
+        headers = [re.search(r"CSeq: *\d+", request)[0], "Session: 1", f"Content-Length: {len(body)}"]
+        if fault in DIGESTS and "Authorization" not in request:
+            status = "401 Unauthorized"
+            headers += [
+                f'WWW-Authenticate: Digest realm="r", nonce="n", algorithm={x}' for x in DIGESTS[fault]
+            ]
+        elif request.startswith("SETUP") and fault == "udp-only":
+            status = "461 Unsupported Transport"
+        elif request.startswith("SETUP"):
+            headers.append("Transport: RTP/AVP/TCP;unicast;interleaved=0-1")
+        self.wfile.write("\r\n".join([f"RTSP/1.0 {status}", *headers, "", body]).encode())
