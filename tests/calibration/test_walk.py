@@ -77,6 +77,22 @@ def test_a_walk_gives_poses_lenses_and_delays_with_these_lenses_known(count, len
         assert np.median(np.linalg.norm(found.project(seen_m) - truth.project(seen_m), axis=1)) < 4
 
 
+def test_a_walk_finds_the_shape_of_each_cameras_pixels():
+    def wide(camera):
+        return replace(camera, height=360, matrix=camera.matrix - np.outer([0, 60, 0], [0, 0, 1]))
+
+    views = [*map(wide, CAMERAS[:3]), CAMERAS[3]]
+    sizes = [(640, 480), (480, 540), (704, 576), (704, 480)]
+    truths = [view.resized(*size) for view, size in zip(views, sizes, strict=True)]
+    unknown = [usual_camera(truth.name, truth.width, truth.height) for truth in truths]
+    for found, truth in zip(
+        calibrate_walk(unknown, sightings(roaming, truths), TAPE, {}).cameras, truths, strict=True
+    ):
+        assert found.pixel_aspect == pytest.approx(truth.pixel_aspect)
+        assert np.linalg.norm(found.position_m - truth.position_m) < 0.1
+        assert np.degrees(np.arccos((np.trace(found.rotation @ truth.rotation.T) - 1) / 2)) < 1.5
+
+
 def test_a_straight_line_is_refused():
     with pytest.raises(InputError, match="one straight line"):
         calibrate(sightings(lambda time_s: roaming(time_s) * (1, 0, 1) + (0, 2, 0)))

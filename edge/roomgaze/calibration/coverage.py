@@ -71,7 +71,7 @@ def _seen(cameras: Sequence[Camera], floor_m: Floats) -> Bools:
 
 
 def _reach_m(camera: Camera) -> float:
-    focal_px = camera.matrix[0, 0] * 640 / max(camera.width, camera.height)
+    focal_px = camera.matrix[1, 1] * 640 / max(camera.width * camera.pixel_aspect, camera.height)
     return float(focal_px * HEAD_SIZE_M / SMALLEST_HEAD_PX)
 
 

@@ -8,24 +8,39 @@ from dataclasses import replace
 import numpy as np
 
 from roomgaze.core.arrays import Floats
-from roomgaze.geometry.camera import Camera
+from roomgaze.geometry.camera import SHAPE_TOLERANCE, Camera
 
 PINHOLE_FITS_PX = 0.3
+VIEW_SHAPES = np.array([4 / 3, 16 / 9])
+MAX_ASPECT = 2.1  # a recorder halves the width, and no more
+
+
+def pixel_aspects(width: int, height: int) -> Floats:
+    """The shapes that a stream's pixels may have: square, or those of a squeezed 4:3 or 16:9 view."""
+    if abs(np.log(max(width, height) / min(width, height) / VIEW_SHAPES[-1])) < SHAPE_TOLERANCE:
+        return np.ones(1)
+    aspects = VIEW_SHAPES * height / width
+    return np.append(1.0, aspects[(np.abs(np.log(aspects)) > SHAPE_TOLERANCE) & (aspects < MAX_ASPECT)])
 
 
 def rays_of(offsets: Floats, lenses: Floats) -> Floats:
-    """Unit rays for offsets (points, cameras, 2). Each lens is a row of log focal length, a and b."""
+    """Unit rays for offsets (points, cameras, 2). Each lens starts with log focal length, a and b."""
     xy = offsets / np.exp(lenses[:, :1])
     squared = np.square(xy).sum(axis=2, keepdims=True)
-    rays = np.concatenate([xy, 1 + squared * (lenses[:, 1:2] + squared * lenses[:, 2:])], axis=2)
+    rays = np.concatenate([xy, 1 + squared * (lenses[:, 1:2] + squared * lenses[:, 2:3])], axis=2)
     return np.asarray(rays / np.linalg.norm(rays, axis=2, keepdims=True))
 
 
-def as_opencv(camera: Camera, focal_px: float, a: float, b: float) -> Camera:
-    """The camera with the nearest of OpenCV's lenses: a pinhole if one fits, or else a fisheye."""
+def as_opencv(camera: Camera, focal_px: float, a: float, b: float, aspect: float) -> Camera:
+    """The camera with the nearest of OpenCV's lenses: a pinhole if one fits, or else a fisheye.
+
+    `focal_px` is the geometric mean of the two focal lengths, and `aspect` is fy over fx.
+    """
     matrix = camera.matrix.copy()
-    matrix[0, 0] = matrix[1, 1] = focal_px
-    radius = np.linspace(0.01, 1, 100) * np.hypot(camera.width, camera.height) / 2 / focal_px
+    matrix[0, 0], matrix[1, 1] = focal_px / aspect**0.5, focal_px * aspect**0.5
+    radius = (
+        np.linspace(0.01, 1, 100) * np.hypot(camera.width / matrix[0, 0], camera.height / matrix[1, 1]) / 2
+    )
     angle = np.arctan2(radius, 1 + a * radius**2 + b * radius**4)
     rising = np.logical_and.accumulate((np.diff(angle, prepend=0) > 0) & (angle < np.radians(85)))
     radius, angle = radius[rising], angle[rising]

@@ -19,7 +19,7 @@ from roomgaze.files.durable import check_writable, replace_text
 from roomgaze.files.validation import validate
 from roomgaze.files.views import encode_views, write_views
 from roomgaze.geometry.angles import elevation
-from roomgaze.geometry.camera import Camera, moved
+from roomgaze.geometry.camera import SHAPE_TOLERANCE, Camera, moved
 
 MIN_COVERED_M2 = 0.5
 SAME_PLACE_M = 0.2
@@ -86,6 +86,8 @@ class Calibration:
         edges = camera.rays(np.array([[0, camera.matrix[1, 2]], [camera.width - 1, camera.matrix[1, 2]]]))
         field_deg = np.degrees(np.arccos(edges @ camera.rotation[2]).sum())
         lens = f"fx {camera.matrix[0, 0]:.0f} px, {field_deg:.0f}° wide"
+        if abs(camera.pixel_aspect - 1) > SHAPE_TOLERANCE:
+            lens += f", squeezed {camera.pixel_aspect:.2f}:1"
         x, y, z = camera.position_m.round(2) + 0.0
         pose = f"at ({x:.2f}, {y:.2f}, {z:.2f}) m, {-elevation(camera.rotation[2]):.0f}° down, " * self.posed
         return f"{camera.name}: {pose}{lens}; {note}"

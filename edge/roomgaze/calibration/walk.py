@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from roomgaze.calibration.lens import as_opencv
+from roomgaze.calibration.lens import as_opencv, pixel_aspects
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.trail import Trail
 from roomgaze.calibration.walk_fit import FREEDOM, POINTS, WalkFit, fit_walk, shared_moments
@@ -68,7 +68,10 @@ def calibrate_walk(
     cameras = [_with_lens(camera, lenses.get(camera.name)) for camera in cameras]
     trails = list(map(_normalized, map(Trail.of, sightings), cameras, known))
     _check_enough(names, trails)
-    fit = fit_walk(trails, known)
+    aspects = [
+        np.ones(1) if each.name in lenses else pixel_aspects(each.width, each.height) for each in cameras
+    ]
+    fit = fit_walk(trails, known, aspects)
 
     one, other = names.index(tape.one), names.index(tape.other)
     scale = tape.distance_m / float(np.linalg.norm(fit.rig.places_m[one] - fit.rig.places_m[other]))
@@ -177,8 +180,8 @@ def _judge(names: Sequence[str], fit: WalkFit, one: int, other: int) -> list[str
     if errors_m.max() > MAX_ERROR_M or tails_m.max() > AGREES_M:
         raise InputError(
             f'camera "{names[tails_m.argmax()]}" disagrees with the others on where the head was. Start '
-            "again alone, with screens off and mirrors covered, and check that its picture is neither "
-            "mirrored nor more than a second late."
+            "again alone, with screens off and mirrors covered, and check that its picture is not "
+            "mirrored, upside down, nor more than a second late."
         )
     notes = []
     for index, name in enumerate(names):
@@ -187,6 +190,8 @@ def _judge(names: Sequence[str], fit: WalkFit, one: int, other: int) -> list[str
             raise InputError(
                 f'the walk places camera "{name}" only to {doubt}. Walk for longer, near it and far from it, '
                 "into the edges of its picture, and crouch more often."
+                + " Its picture may be squeezed: a 16:9 stream needs less."
+                * bool(fit.any_aspect[index])
             )
         late_ms = 1000 * (fit.delay_s[index] - fit.delay_s.min())
         notes.append(f"error {100 * errors_m[index]:.1f} cm, placed to {doubt}, {late_ms:.0f} ms late")
@@ -219,8 +224,8 @@ def _doubts(fit: WalkFit, one: int, other: int) -> tuple[Floats, Floats]:
 
 def _solved(camera: Camera, fit: WalkFit, index: int) -> Camera:
     if not fit.known[index]:
-        log_focal, a, b = fit.lenses[index]
-        camera = as_opencv(camera, camera.width * np.exp(log_focal), a, b)
+        log_focal, a, b, log_aspect = fit.lenses[index]
+        camera = as_opencv(camera, camera.width * np.exp(log_focal), a, b, np.exp(log_aspect))
     rotation, delay_s = fit.rig.rotations[index], round(float(fit.delay_s[index] - fit.delay_s.min()), 3)
     return replace(
         camera, rotation=rotation, translation_m=-rotation @ fit.rig.places_m[index], delay_s=delay_s

@@ -15,13 +15,15 @@ from roomgaze.geometry.head import HEAD_SIZE_M
 
 FIRST_FOCALS = (0.35, 0.55, 0.8)  # in picture widths: 110°, 85° and 64°
 FIRST_POINTS, POINTS = 120, 500
-# How far each unknown may be from where it starts: rotation, place, log focal length, a, b, delay.
-FREEDOM = np.array([9, 9, 9, 30, 30, 30, 0.6, 0.25, 0.03, 0.5])
+# How far each unknown may be from where it starts: rotation, place, log focal length, a, b, the log of the
+# pixels' aspect, and delay.
+FREEDOM = np.array([9, 9, 9, 30, 30, 30, 0.6, 0.25, 0.03, 0.3, 0.5])
 # A head's size tells its distance, but with errors that last for seconds, so they barely average out.
 ROUGH_SIZE_NOISE, SIZE_NOISE = 0.1, 0.6
 LIMITS_M = (0.2, 0.06, 0.03)  # of a view's miss, round by round
 FINE_NOISE_M = 0.008  # of a head in clear view. Half-hidden ones miss by more, and would bend the lenses
-LENS, DELAY = slice(6, 9), 9
+LENS, ASPECT, DELAY = slice(6, 10), 9, 10
+SAME_ASPECT = 0.1  # as a log ratio: five times the sigma that a walk of 90 s leaves
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class WalkFit:
     time_s: Floats  # (points,)
     seen: Bools  # (points, cameras)
     rig: Rig
-    lenses: Floats  # (cameras, 3)
+    lenses: Floats  # (cameras, 4)
+    any_aspect: Bools  # (cameras,): whose pixels' shape is one of the unknowns
     delay_s: Floats
     cost: float = np.inf
     covariance: Floats | None = None  # of the steps that `stepped` takes, flattened
@@ -64,8 +67,9 @@ class WalkFit:
     def adjusted(self, noise_m: float, size_noise: float, steps: int, loss: str) -> Self:
         free = np.ones((len(self.trails), len(FREEDOM)), bool)
         free[0, :6] = free[0, DELAY] = free[self.known, LENS] = False
+        free[:, ASPECT] = self.any_aspect
         so_far = np.zeros(free.shape)
-        so_far[:, 7:9] = self.lenses[:, 1:]
+        so_far[:, 7:9] = self.lenses[:, 1:3]
 
         def whole(values: Floats) -> Floats:
             full = np.zeros(free.shape)
@@ -107,30 +111,51 @@ def shared_moments(trails: Sequence[Trail], delay_s: Floats, count: int) -> tupl
     return time_s[chosen], seen[chosen]
 
 
-def fit_walk(trails: Sequence[Trail], known: Bools) -> WalkFit:
-    starts = [_start(trails, known, focal) for focal in FIRST_FOCALS[: 1 if known.all() else None]]
+def fit_walk(trails: Sequence[Trail], known: Bools, aspects: Sequence[Floats]) -> WalkFit:
+    """`aspects` are the shapes that each camera's pixels are likely to have."""
+    starts = [_start(trails, known, focal, aspects) for focal in FIRST_FOCALS[: 1 if known.all() else None]]
     fit = min(
         (start.adjusted(4 * NOISE_M, ROUGH_SIZE_NOISE, 15, "soft_l1") for start in starts),
         key=lambda fit: fit.cost,
     )
     for limit_m in LIMITS_M:
-        if len((clean := fit.resampled(POINTS).cleaned(limit_m)).time_s) >= FIRST_POINTS / 4:
-            fit = clean.adjusted(FINE_NOISE_M, SIZE_NOISE, 15, "cauchy")
-    return fit
+        fit = _refined(fit, limit_m)
+    return _refined(_with_usual_aspects(fit, aspects), LIMITS_M[-1]) if fit.any_aspect.any() else fit
+
+
+def _refined(fit: WalkFit, limit_m: float) -> WalkFit:
+    clean = fit.resampled(POINTS).cleaned(limit_m)
+    return (
+        clean.adjusted(FINE_NOISE_M, SIZE_NOISE, 15, "cauchy")
+        if len(clean.time_s) >= FIRST_POINTS / 4
+        else fit
+    )
+
+
+def _with_usual_aspects(fit: WalkFit, aspects: Sequence[Floats]) -> WalkFit:
+    """Fix each aspect that is near a usual one. Any other stays unknown, and adds to the doubt."""
+    lenses, any_aspect = fit.lenses.copy(), fit.any_aspect.copy()
+    for index, usual in enumerate(map(np.log, aspects)):
+        if (apart := np.abs(usual - lenses[index, 3])).min() < SAME_ASPECT:
+            lenses[index, 3], any_aspect[index] = usual[apart.argmin()], False
+    return replace(fit, lenses=lenses, any_aspect=any_aspect)
 
 
 def _rays_and_distances(heads: Floats, lenses: Floats) -> tuple[Floats, Floats]:
-    rays = rays_of(heads[..., :2], lenses)
-    rims = (rays_of(heads[..., :2] + heads[..., 2:] * half, lenses) for half in np.eye(2) / 2)
+    """A head's size is taken to be the geometric mean of its width and its height."""
+    offsets = heads[..., :2] * np.exp(lenses[:, 3:] * np.array([0.5, -0.5]))  # in square pixels
+    rays = rays_of(offsets, lenses)
+    rims = (rays_of(offsets + heads[..., 2:] * half, lenses) for half in np.eye(2) / 2)
     return rays, HEAD_SIZE_M / np.linalg.norm(np.array([*rims]) - rays, axis=3).sum(axis=0)
 
 
-def _start(trails: Sequence[Trail], known: Bools, focal: float) -> WalkFit:
+def _start(trails: Sequence[Trail], known: Bools, focal: float, aspects: Sequence[Floats]) -> WalkFit:
     """Each camera places the head by its size. Then the cameras are turned onto each other, one by one."""
     count = len(trails)
-    lenses = np.column_stack(
-        [np.where(known, 0.0, np.log(focal)), np.where(known, 0.0, -0.1), np.zeros(count)]
-    )
+    log_aspects = np.array([np.log(each).mean() for each in aspects])
+    log_focals = np.where(known, 0.0, np.log(focal) + log_aspects / 2)
+    lenses = np.column_stack([log_focals, np.where(known, 0.0, -0.1), np.zeros(count), log_aspects])
+    any_aspect = np.array([len(each) > 1 for each in aspects])
     time_s, seen = shared_moments(trails, np.zeros(count), POINTS)
     rays, distances_m = _rays_and_distances(np.stack([trail.at(time_s) for trail in trails], axis=1), lenses)
     local_m = rays * distances_m[..., None]
@@ -145,7 +170,9 @@ def _start(trails: Sequence[Trail], known: Bools, focal: float) -> WalkFit:
             local_m[shared[:, camera], camera], mean_m[shared[:, camera]]
         )
         placed[camera] = True
-    return WalkFit(trails, known, time_s, seen, rig, lenses, np.zeros(count)).resampled(FIRST_POINTS)
+    return WalkFit(trails, known, time_s, seen, rig, lenses, any_aspect, np.zeros(count)).resampled(
+        FIRST_POINTS
+    )
 
 
 def _aligned(local_m: Floats, room_m: Floats) -> tuple[Floats, Floats]:

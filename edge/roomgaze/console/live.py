@@ -48,10 +48,11 @@ class LiveRoutes:
         return web.json_response(message, dumps=encode)
 
     async def _picture(self, request: web.Request) -> web.Response:
-        frame = self._snapshot().frames.get(int(request.match_info["index"]))
-        if frame is None:
+        now, index = self._snapshot(), int(request.match_info["index"])
+        if (frame := now.frames.get(index)) is None:
             raise web.HTTPNotFound(text="No picture.")
-        return web.Response(body=await asyncio.to_thread(_jpeg, frame.image), content_type="image/jpeg")
+        jpeg = await asyncio.to_thread(_jpeg, frame.image, now.cameras[index] if now.cameras else None)
+        return web.Response(body=jpeg, content_type="image/jpeg")
 
 
 def _plan(now: Snapshot) -> JsonObject:
@@ -107,7 +108,11 @@ def _covered_m(cameras: tuple[Camera, ...]) -> list[list[float]]:
     return list(covered_outline_m(cameras).round(2).tolist()) if cameras else []
 
 
-def _jpeg(image: Image) -> bytes:
-    zoom = min(1.0, PICTURE_PX / image.shape[1])
-    small = cv2.resize(image, None, fx=zoom, fy=zoom)
+def _jpeg(image: Image, camera: Camera | None) -> bytes:
+    """A squeezed stream gets its calibration's shape, in which overlays are drawn and clicks are taken."""
+    height, width = image.shape[:2]
+    if camera and camera.fits(width, height):
+        height = round(width * camera.height / camera.width)
+    zoom = min(1.0, PICTURE_PX / width)
+    small = cv2.resize(image, (round(zoom * width), round(zoom * height)))
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

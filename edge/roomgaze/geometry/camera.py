@@ -119,8 +119,9 @@ class Camera:
 
 def usual_camera(name: str, width: int, height: int) -> Camera:
     """A guess at an uncalibrated one, which is good enough to cut crops with."""
-    focal_px = 0.65 * max(width, height)
-    matrix = np.array([[focal_px, 0, (width - 1) / 2], [0, focal_px, (height - 1) / 2], [0, 0, 1]])
+    aspect = 2.0 if abs(2 * width / height / (16 / 9) - 1) <= SHAPE_TOLERANCE else 1.0  # no sensor is 8:9
+    fx, fy = 0.65 * max(aspect * width, height) / np.array([aspect, 1.0])
+    matrix = np.array([[fx, 0, (width - 1) / 2], [0, fy, (height - 1) / 2], [0, 0, 1]])
     return Camera(
         name, width, height, matrix, np.zeros(4), upright_axes(direction(0, -USUAL_TILT_DEG)), np.zeros(3)
     )
