@@ -7,15 +7,12 @@ import sys
 import numpy as np
 import pytest
 
+from ideal import IdealRoom
 from lounge import DOOR, TV
 from roomgaze.attention import Attention
 from roomgaze.core.people import People
-from roomgaze.geometry.angles import wrap
 from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
-from roomgaze.perception.tracking.bounds import Bounds
-from roomgaze.perception.tracking.tracker import Tracker
 
-CAMERAS_M = np.array([[-3, -3, 2.4], [3, -3, 2.4], [3, 3, 2.4], [-3, 3, 2.4]])
 SEATS_M = np.array([(0, 0.2, 1.15), (0.3, -1.5, 1.15), (1.2, 1.4, 1.7), (-1.4, 0.9, 1.2)])
 DAY_S = 24 * 3600
 
@@ -24,7 +21,8 @@ class Home:
     """Each seat has a visit of a few minutes about every two hours. A tick is a second."""
 
     def __init__(self):
-        self.tracker, self.orientation = Tracker(CAMERAS_M, Bounds()), Orientation(FusionSettings())
+        self.room = IdealRoom()
+        self.tracker, self.orientation = self.room.tracker, Orientation(FusionSettings())
         self.attention, self.rng = Attention([TV, DOOR]), np.random.default_rng(0)
         self.time_s, self.visits, self.starts, self.ends = 0.0, 0, 0, 0
         self.present, self.yaw_deg = np.zeros(4, bool), np.zeros(4)
@@ -45,34 +43,14 @@ class Home:
         self.starts += sum(event.reason is None for event in state.events)
 
     def perceive(self, tick_s):
-        tracker, heads_m = self.tracker, SEATS_M[self.present]
-        tracker.predict(tick_s)
-        tracker.add(
-            heads_m[(np.linalg.norm(heads_m[:, None] - tracker.held.position_m, axis=2) > 0.3).all(axis=1)]
-        )
-        keys = tracker.tracks.key
-        if len(keys) == 0:
-            return People.nobody()
-        seat = np.linalg.norm(tracker.tracks.position_m[:, None] - SEATS_M, axis=2).argmin(axis=1)
-        is_head = np.outer(self.present[seat], np.ones(4))
-        views = np.exp(-0.5 * (wrap(np.arange(360) - self.yaw_deg[seat, None, None]) / 10) ** 2).repeat(4, 1)
-        votes = tracker.update(
-            self.time_s,
-            np.zeros(4),
-            is_head >= 0,
-            is_head,
-            (SEATS_M[seat] - tracker.tracks.position_m)[:, None].repeat(4, 1),
-            views,
-        )
-        self.orientation.predict(keys, tick_s)
-        self.orientation.update(views, np.zeros_like(votes), votes, tick_s)
-        tracker.prune(self.time_s, tick_s)
-        people = tracker.tracks.select(tracker.tracks.person > 0)
-        rows = np.searchsorted(keys, people.key)
-        yaw_deg, sigma_deg = bayes.estimate(self.orientation.belief[rows])
-        return People.of_heads(
-            people.person, people.position_m, yaw_deg, sigma_deg, self.orientation.pitch_deg[rows]
-        )
+        self.room.tick_s = tick_s
+        self.room.tick(SEATS_M[self.present], yaws_deg=self.yaw_deg[self.present, None])
+        tracks, orientation = self.tracker.tracks, self.orientation
+        orientation.predict(tracks.key, tick_s)
+        orientation.update(tracks.facing.repeat(10, axis=2), 0 * tracks.votes, tracks.votes, tick_s)
+        yaw_deg, sigma_deg = bayes.estimate(orientation.belief)
+        columns = tracks.person, tracks.position_m, yaw_deg, sigma_deg, orientation.pitch_deg
+        return People.of_heads(*(column[tracks.person > 0] for column in columns))
 
     def held(self):
         """Once everyone has left: the bytes that the stages hold, and the blocks that Python does."""

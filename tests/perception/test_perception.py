@@ -7,15 +7,19 @@ import numpy as np
 import pytest
 
 from roomgaze.core.frame import Frame
+from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import direction, wrap
 from roomgaze.perception import Perception
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.models import Models
+from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.simulate import furniture
 from roomgaze_tools.simulate.avatar import load_avatars
 from roomgaze_tools.simulate.body import Body, Posture
+from roomgaze_tools.simulate.homes import plan_nap
 from roomgaze_tools.simulate.lounge import Lounge
 from roomgaze_tools.simulate.optics import aimed_camera
+from roomgaze_tools.simulate.recording import write_recording
 from roomgaze_tools.simulate.renderer import Canvas, Lighting
 
 LIGHTING = Lighting.random(np.random.default_rng(0), 0.2)
@@ -86,6 +90,37 @@ def test_everyone_is_found_and_oriented(data, cameras, count, zoom):
     assert len(perception.step(4.0, [])) == 0
 
 
+@pytest.mark.parametrize("squeeze", [1.0, 0.5], ids=["square pixels", "half width"])
+def test_one_camera_counts_places_and_orients_people_and_knows_their_postures(data, squeeze):
+    avatars, camera = load_avatars(data, "test"), ring(1)[0]
+    bodies = [
+        Body(avatars[1], Posture((0.9, -0.4), 60, 80)),
+        Body(avatars[7], Posture((-0.4, 0.9), 20, 10, seated=1.0)),
+    ]
+    image = cv2.resize(
+        picture(Canvas(camera), camera, bodies), None, fx=squeeze, fy=1, interpolation=cv2.INTER_AREA
+    )
+    perception = Perception([camera.resized(*image.shape[1::-1])], Models.load())
+    for time_s in np.arange(30) / 15:
+        people = perception.step(time_s, [Frame(0, image, time_s)])
+    assert_seen(people, bodies, within_m=0.35)
+    tallest_first = np.argsort(-people.position_m[:, 2])
+    assert [POSTURES[each] for each in people.posture[tallest_first]] == ["standing", "sitting"]
+    trunks_deg = [body.trunk_yaw_deg for body in bodies]
+    assert np.abs(wrap(people.trunk_yaw_deg[tallest_first] - trunks_deg)).max() < 30
+
+
+def test_a_sleeper_is_counted_through_a_change_to_infrared_and_is_gone_once_they_walk_out(data, tmp_path):
+    plan = plan_nap(data, load_avatars(data, "test"), seconds=40, seed=1)
+    plan.room.cameras = plan.room.cameras[1:3]
+    write_recording(plan, tmp_path, 1, "nap")
+    truth, seen = plan.truth(), load_trial(tmp_path).tracks
+    there = truth.frame[truth.time_s > truth.time_s[0] + 2]
+    assert (np.bincount(seen.frame, minlength=plan.frames)[there] == 1).all()
+    assert seen.time_s.max() < truth.time_s.max() + 3
+    assert np.mean(seen.posture[(seen.time_s > 15) & (seen.time_s < 40)] == POSTURES.index("lying")) > 0.95
+
+
 def test_a_walker_is_followed_through_a_late_camera_and_a_slow_one(data):
     cameras = ring(3)
     cameras[0] = replace(cameras[0], delay_s=0.3)
@@ -121,8 +156,8 @@ def test_a_still_lounge_is_quiet_for_all_its_posters(data):
 def test_an_empty_room_is_seldom_searched_and_a_newcomer_is_still_found_at_once(data, monkeypatch):
     cameras, models, looks = ring(4), Models.load(), []
     perception, rng, bodies = Perception(cameras, models), np.random.default_rng(0), crowd(data, 3)[:1]
-    detect = Detector.__call__
-    monkeypatch.setattr(Detector, "__call__", lambda *given: looks.append(1) or detect(*given))
+    detect = Detector.people
+    monkeypatch.setattr(Detector, "people", lambda *given: looks.append(1) or detect(*given))
 
     def watch(times_s, bodies):
         images = [picture(Canvas(camera), camera, bodies) for camera in cameras]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roomgaze.calibration.agreement import Guesses, agreements
 from roomgaze.calibration.bundle import NOISE_M, Rig, adjust, misses, without_strays
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.sightings import Spotter
@@ -12,8 +13,6 @@ from roomgaze.capture.recording import Recording
 from roomgaze.core.arrays import Bools, Floats
 from roomgaze.core.errors import InputError
 from roomgaze.geometry.camera import Camera
-from roomgaze.perception.tracking.agreement import Guesses, agreements
-from roomgaze.perception.tracking.bounds import Bounds
 from roomgaze.perception.vision.detector import Detections
 from roomgaze.perception.vision.models import Models
 
@@ -89,7 +88,7 @@ def _matched(cameras: Sequence[Camera], moments: Sequence[Moment], slack_m: floa
         guesses = Guesses.join(
             [Guesses.of_view(i, c, d.center_px, d.size_px, d.score, slack_m) for i, c, d in views]
         )
-        for head_m, used in agreements(guesses, Bounds()):
+        for head_m, used in agreements(guesses):
             rays, seen = np.tile([0.0, 0, 1], (len(cameras), 1)), np.zeros(len(cameras), bool)
             for index, point_m in zip(guesses.camera[used], guesses.point_m[used], strict=True):
                 sight_m = cameras[index].rotation @ (point_m - cameras[index].position_m)

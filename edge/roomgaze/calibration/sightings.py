@@ -24,7 +24,7 @@ class Spotter:
         self._detector = Detector(models.detect, camera)
 
     def __call__(self, picture: Image) -> Detections:
-        found, camera = self._detector(picture), self._camera
+        found, camera = self._detector.heads(picture), self._camera
         heads_m: Floats = camera.points(found.center_px, found.size_px, HEAD_SIZE_M)
         crops = cut_crops(picture, camera.resized(*picture.shape[1::-1]), heads_m, WINDOW_M, CROP_PX)
         poses = estimate_poses(self._follow, crops, elevation(-heads_m))

@@ -1,4 +1,4 @@
-"""Where on the floor plan a head can be a person's."""
+"""The part of the floor plan on which people count."""
 
 from dataclasses import dataclass
 
@@ -10,31 +10,24 @@ from roomgaze.core.arrays import Bools, Floats
 
 @dataclass(frozen=True)
 class Floor:
-    """Polygons of shape (corners, 2). With no outline, the floor is whatever two cameras see."""
+    """Polygons of shape (corners, 2). With no outline, the floor is whatever the cameras see."""
 
     outline_m: Floats | None = None
     ignored_m: tuple[Floats, ...] = ()
 
     def contains(self, points_m: Floats) -> Bools:
         """Whether points (n, 2 or 3) are inside the outline and outside every ignored zone."""
-        allowed = (
-            np.ones(len(points_m), bool) if self.outline_m is None else _inside(self.outline_m, points_m)
-        )
+        allowed = self.clearance_m(points_m) >= 0
         for zone in self.ignored_m:
-            allowed &= ~_inside(zone, points_m)
+            allowed &= depth_m(zone, points_m) < 0
         return allowed
 
-    def near_edge(self, points_m: Floats, within_m: float) -> Bools:
-        if self.outline_m is None:
-            return np.zeros(len(points_m), bool)
-        contour, places_m = self.outline_m.astype(np.float32), points_m[:, :2].tolist()
-        return np.array(
-            [abs(cv2.pointPolygonTest(contour, each, True)) < within_m for each in places_m], bool
-        )
+    def clearance_m(self, points_m: Floats) -> Floats:
+        """How far inside the outline each point is."""
+        return np.full(len(points_m), np.inf) if self.outline_m is None else depth_m(self.outline_m, points_m)
 
 
-def _inside(polygon: Floats, points: Floats) -> Bools:
-    contour = polygon.astype(np.float32)
-    return np.array(
-        [cv2.pointPolygonTest(contour, point, False) >= 0 for point in points[:, :2].tolist()], bool
-    )
+def depth_m(polygon_m: Floats, points_m: Floats) -> Floats:
+    """Each point's distance from the polygon's edge: negative outside."""
+    contour = polygon_m.astype(np.float32)
+    return np.array([cv2.pointPolygonTest(contour, point, True) for point in points_m[:, :2].tolist()])

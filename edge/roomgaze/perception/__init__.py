@@ -1,5 +1,5 @@
 """Frames in, people out."""
 
-from roomgaze.perception.perception import Lap, Perception, Witness, ignore
+from roomgaze.perception.perception import Lap, Perception, Trace, ignore
 
-__all__ = ["Lap", "Perception", "Witness", "ignore"]
+__all__ = ["Lap", "Perception", "Trace", "ignore"]

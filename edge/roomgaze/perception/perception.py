@@ -1,27 +1,44 @@
 """Frames in, people out: find, follow and fuse."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from roomgaze.core.arrays import Floats
+from roomgaze.core.arrays import Bools, Floats
 from roomgaze.core.frame import Frame
-from roomgaze.core.people import People
-from roomgaze.core.rate import FRAME_S
+from roomgaze.core.people import POSTURES, People
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.floor import Floor
 from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
 from roomgaze.perception.search import Search
+from roomgaze.perception.tracking import existence
+from roomgaze.perception.tracking.alignment import Alignment
 from roomgaze.perception.tracking.bounds import Bounds
-from roomgaze.perception.tracking.tracker import Tracker, Tracks
+from roomgaze.perception.tracking.tracker import Tracker
+from roomgaze.perception.tracking.tracks import LiveTracks, Readings
 from roomgaze.perception.views import Views
+from roomgaze.perception.vision.detector import last_output
 from roomgaze.perception.vision.models import Models
-from roomgaze.perception.vision.pose import estimate_poses
+from roomgaze.perception.vision.pose import Poses, estimate_poses
 
-# Is told the time, the tracks, their views, and each view's vote.
-Witness: TypeAlias = Callable[[float, Tracks, Views, Floats], None]
-Lap: TypeAlias = Callable[[str], None]  # is told the name of each stage as it ends
+SILENT_S = 1.5  # a camera with no picture for this long no longer speaks for anyone
+UNREAD_S = 1.0  # and a head that no crop has shown for this long has no direction
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The inside of one tick, for the tools that learn from it."""
+
+    time_s: float
+    tracks: LiveTracks
+    features: Floats  # (tracks, existence.FEATURES)
+    views: Views
+
+
+Observer: TypeAlias = Callable[[Trace], None]  # called after each tick that has tracks
+Lap: TypeAlias = Callable[[str], None]  # called with the name of each stage as it ends
 
 
 def ignore(*_: object) -> None:
@@ -29,6 +46,8 @@ def ignore(*_: object) -> None:
 
 
 class Perception:
+    """Turns the cameras' frames into people, each with a place, a posture and a direction."""
+
     def __init__(
         self,
         cameras: Sequence[Camera],
@@ -36,34 +55,39 @@ class Perception:
         floor: Floor = Floor(),
         screens: Sequence[Floats] = (),
         fusion: FusionSettings = FusionSettings(),
-        witness: Witness = ignore,
+        observer: Observer | None = None,
         lap: Lap = ignore,
+        weights: Floats | None = None,
     ) -> None:
-        self._cameras, self._models, self._witness, self._lap = cameras, models, witness, lap
-        self._search = Search(cameras, models.detect)
-        self._tracker = Tracker(np.array([camera.position_m for camera in cameras]), Bounds(floor, screens))
+        """`weights` replace the fitted ones of the existence score."""
+        if weights is None:
+            weights = existence.fitted_weights(last_output(models.detect))
+        self._cameras, self._models, self._observer, self._lap = cameras, models, observer, lap
+        self._search, self._alignment = Search(cameras, models.detect), Alignment(cameras)
+        self._tracker = Tracker(cameras, Bounds(floor, screens), weights)
         self._orientation = Orientation(fusion)
-        self._time_s: float | None = None
-        self._people = People.nobody()
+        self.forget()
 
     @property
     def moved(self) -> set[int]:
         """The cameras that no longer point as they were calibrated, and so are not used."""
-        return {index for index, moved in enumerate(self._search.alignment.moved.tolist()) if moved}
+        return set(np.flatnonzero(self._alignment.moved).tolist())
 
     @property
     def quiet(self) -> bool:
-        return self._search.quiet and not self._tracker.hopeful
+        """Whether the room is empty and still."""
+        return self._search.quiet
 
     def set_bounds(self, floor: Floor, screens: Sequence[Floats]) -> None:
-        """Change where a head is a person's, and keep those who still are."""
+        """Change where people count, and keep those who still do."""
         self._tracker.bounds = Bounds(floor, screens)
 
     def forget(self) -> None:
         """Drop every track and every picture."""
-        self._tracker.forget()
-        self._search.forget()
-        self._time_s, self._people = None, People.nobody()
+        for part in (self._tracker, self._search, self._alignment):
+            part.forget()
+        self._pictured_s = np.full(len(self._cameras), -np.inf)
+        self._people, self._crops = People.nobody(), 0
 
     def step(self, time_s: float, frames: Sequence[Frame]) -> People:
         """With no new picture nothing changes: a camera's silence is no sign that anyone has left."""
@@ -72,48 +96,70 @@ class Perception:
         return self._people
 
     def _perceive(self, time_s: float, frames: Sequence[Frame]) -> People:
-        elapsed_s = 0.0 if self._time_s is None else time_s - self._time_s
-        # The few pictures of a quiet room prove no more than those of a busy one.
-        watched_s, self._time_s = min(elapsed_s, FRAME_S) if self.quiet else elapsed_s, time_s
-        tracker, orientation = self._tracker, self._orientation
-        tracker.predict(elapsed_s)
-        tracker.add(self._search.step(time_s, frames, tracker))
+        elapsed_s = min(time_s - self._pictured_s.max(), SILENT_S)
+        self._pictured_s[[frame.camera for frame in frames]] = time_s
+        tracker, orientation, aligned = self._tracker, self._orientation, ~self._alignment.moved
+        if scan := self._search.step(time_s, frames, tracker.tracks, self._crops):
+            self._alignment.observe(time_s, scan, tracker.tracks, elapsed_s)
         self._lap("find")
-        keys = tracker.tracks.key
-        if len(keys) == 0:
-            return People.nobody()
-        orientation.predict(keys, elapsed_s)
-        self._lap("fuse")
-        moved = self._search.alignment.moved
-        self._follow(time_s, [frame for frame in frames if not moved[frame.camera]], elapsed_s)
-        tracker.prune(time_s, watched_s)
-        self._lap("track")
 
-        tracks = tracker.tracks
-        shown = (tracks.person > 0) & tracker.bounds.floor.contains(tracks.position_m)
-        rows = np.searchsorted(keys, tracks.key[shown])
-        yaw_deg, yaw_sigma_deg = bayes.estimate(orientation.belief[rows])
-        pitch_deg = orientation.pitch_deg[rows]
+        reader = _CropReader(
+            time_s, [each for each in frames if aligned[each.camera]], self._cameras, self._models, self._lap
+        )
+        live = aligned & (time_s - self._pictured_s < SILENT_S)
+        rows = tracker.step(elapsed_s, live, scan if scan and aligned[scan.camera] else None, reader)
+        tracks, self._crops = tracker.tracks, reader.crops
+        self._lap("track")
+        if len(tracks) == 0:
+            return People.nobody()
+
+        views, poses = reader.views, reader.poses
+        orientation.predict(tracks.key, elapsed_s)
+        pitch_deg, trunk = views.spread(poses.pitch_deg), views.room_trunk(poses.trunk)
+        orientation.update(reader.yaw[rows], pitch_deg[rows], tracks.votes, elapsed_s)
+        orientation.update_trunk(trunk[rows], tracks.votes, elapsed_s)
+        if self._observer:
+            self._observer(Trace(time_s, tracks, tracker.features, views.select(rows)))
+        shown, posture = (tracks.person > 0) & tracker.bounds.contain(tracks.position_m), tracks.posture
+        angles_deg = np.array(
+            [*bayes.estimate(orientation.belief), orientation.pitch_deg, orientation.trunk_deg]
+        )
+        angles_deg[:, tracks.unread_s > UNREAD_S] = angles_deg[3, posture == POSTURES.index("lying")] = np.nan
+        yaw_deg, sigma_deg, pitch_deg, trunk_deg = angles_deg[:, shown]
         self._lap("fuse")
-        return People.of_heads(
-            tracks.person[shown], tracks.position_m[shown], yaw_deg, yaw_sigma_deg, pitch_deg
+        return People(
+            tracks.person[shown],
+            tracks.position_m[shown],
+            yaw_deg,
+            sigma_deg,
+            pitch_deg,
+            posture[shown],
+            trunk_deg,
         )
 
-    def _follow(self, time_s: float, frames: Sequence[Frame], elapsed_s: float) -> None:
-        """Look at each track in each new frame."""
-        tracker, models = self._tracker, self._models
-        views = Views.of(time_s, frames, self._cameras, tracker.tracks.state, tracker.unhidden())
+
+class _CropReader:
+    """Reads one tick's crops for the tracker, and keeps the yaw network's answers for fusion."""
+
+    views: Views
+    poses: Poses
+    yaw: Floats  # (tracks, cameras, states of room yaw)
+
+    def __init__(
+        self, time_s: float, frames: Sequence[Frame], cameras: Sequence[Camera], models: Models, lap: Lap
+    ) -> None:
+        self._tick, self._models, self._lap = (time_s, frames, cameras), models, lap
+        self.crops = 0
+
+    def __call__(self, state: Floats, wanted: Bools) -> Readings:
+        self._lap("track")
+        self.views = views = Views.of(*self._tick, state, wanted)
         self._lap("crop")
-        found = estimate_poses(models.follow, views.crops, views.above_deg)
-        turned = models.turned(views.crops, views.above_deg, found)
+        found = estimate_poses(self._models.follow, views.crops, views.above_deg)
+        self.poses, self.crops = self._models.turned(views.crops, views.above_deg, found), len(views.crops)
         self._lap("pose")
         yaw = views.room_yaw(found.yaw)
+        self.yaw = yaw if self.poses is found else views.room_yaw(self.poses.yaw)
         self._lap("fuse")
-        misses_m = views.spread((found.offset_m[:, None] @ views.axes)[:, 0])
-        votes = tracker.update(time_s, views.age_s, views.looked, views.spread(found.is_head), misses_m, yaw)
-        self._lap("track")
-        if turned is not found:
-            yaw = views.room_yaw(turned.yaw)
-        self._orientation.update(yaw, views.spread(turned.pitch_deg), votes, elapsed_s)
-        self._lap("fuse")
-        self._witness(time_s, tracker.tracks, views, votes)
+        miss_m = views.spread((found.offset_m[:, None] @ views.axes)[:, 0])
+        return Readings(views.age_s, views.looked, views.spread(found.is_head), miss_m, yaw)

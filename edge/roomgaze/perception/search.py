@@ -1,127 +1,88 @@
-"""Finding newcomers: the detector takes the cameras in turn, and all of them when one shows a stranger."""
+"""Decides when the detector scans which camera, within a budget for the networks' work."""
 
+import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.arrays import Bools
 from roomgaze.core.frame import Frame
 from roomgaze.geometry.camera import Camera
-from roomgaze.perception.tracking import motion
-from roomgaze.perception.tracking.agreement import Guesses, agreed_heads
-from roomgaze.perception.tracking.alignment import Alignment
-from roomgaze.perception.tracking.bounds import Bounds
-from roomgaze.perception.tracking.tracker import Tracker
+from roomgaze.perception.tracking.tracks import ASKED, LiveTracks, Scan
+from roomgaze.perception.vision.background import Background
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.tflite import Network
 
-LOOK_EVERY_S = 0.25  # at one camera: every fourth tick
-SWEEP_EVERY_S = 0.35  # at all of them, at most
-REMEMBER_S = 5.0  # a poster asks for a sweep only this often, and a still, empty room for a look
-FRESH_S = 0.25  # an older picture no longer agrees with the others about someone who walks
-SOON_S = 0.1  # with ticks further apart, a walker would be gone before the second half of a sweep
+# Work is counted in crops of the pose network, of 17 M multiply-adds: 23 of them are 390 M a tick.
+CROPS_A_S, CROPS_A_SCAN = 23 * 15, 39
+LEAST_SCANS_A_S = 2.0  # however many crops a crowd takes
+# Between two scans of one camera: while it has something to settle, otherwise, and in a still, empty room.
+URGENT_S, ROUTINE_S, IDLE_S = 0.18, 1.2, 5.0
+STIR_SHARE = 0.002  # of a picture: a newcomer at 10 m moves more
 QUIET_S = 2.0
-STRANGER_SCORE = 0.5
-THUMBNAIL_PX, CHANGE_LEVELS = (80, 60), 10
 
 
 class Search:
+    """Keeps each camera's background, and runs the detector on the camera that most needs it."""
+
     def __init__(self, cameras: Sequence[Camera], network: Network) -> None:
-        self.alignment = Alignment(cameras)
         self._cameras = cameras
         self._detectors = [Detector(network, camera) for camera in cameras]
-        self._turn_s = np.full(len(cameras), -np.inf)
         self.forget()
 
     def forget(self) -> None:
-        self.alignment.forget()
-        self._latest: dict[int, Frame] = {}
-        self._empty: dict[int, Frame] = {}  # a thumbnail from each camera's last look, while nobody is known
-        self._swept_s = self._time_s = -np.inf
-        self._stirred_s = np.inf  # when a picture last changed, or someone was known
-        # A sweep under way: the strangers so far, and the pictures to go with the heads known in each.
-        self._strangers: list[Guesses] = []
-        self._unswept: list[tuple[Frame, Floats]] = []
-        self._swept_m = [np.empty((0, 3)) for _ in self._cameras]  # each one's strangers at the last sweep
+        self._backgrounds = [Background(camera) for camera in self._cameras]
+        self._scanned_s, self._stirred_s = np.full((2, len(self._cameras)), -np.inf)
+        self._time_s, self._busy_s = (
+            -math.inf,
+            math.inf,
+        )  # the latter: when someone was known, or anything moved
+        self._credit = 0.0  # in scans
 
     @property
     def quiet(self) -> bool:
-        return self._time_s - self._stirred_s > QUIET_S and not self._strangers
+        return self._time_s - self._busy_s > QUIET_S
 
-    def step(self, time_s: float, frames: Sequence[Frame], tracker: Tracker) -> Floats:
-        """Heads (n, 3) that views agree on, other than those that the tracker holds."""
-        self._latest |= {frame.camera: frame for frame in frames}
+    def step(self, time_s: float, frames: Sequence[Frame], tracks: LiveTracks, crops: int) -> Scan | None:
+        """`crops` were read at the last tick."""
         elapsed_s, self._time_s = time_s - self._time_s, time_s
-        if self._strangers:
-            return self._finish_sweep(tracker.bounds)
-        if time_s - self._turn_s.max() < LOOK_EVERY_S and not self.quiet:  # then pictures are few
-            return np.empty((0, 3))
-        due = min(frames, key=lambda frame: self._turn_s[frame.camera])
-        self._turn_s[due.camera] = time_s
-        known = tracker.held
-        missing = tracker.misses_someone  # then any stranger may be them, however familiar
-        if tracker.tracks.person.any():
-            self._empty, self._stirred_s = {}, time_s
-        elif not tracker.hopeful and self._is_unchanged(due):
-            return np.empty((0, 3))
+        earned = max((CROPS_A_S * elapsed_s - crops) / CROPS_A_SCAN, LEAST_SCANS_A_S * elapsed_s)
+        self._credit = min(self._credit + earned, 2 * len(self._cameras))
+        for frame in frames:
+            self._watch(time_s, frame, tracks)
+        if (tracks.log_odds > 0).any() or tracks.person.any() or self._busy_s > time_s:
+            self._busy_s = time_s
+        if self._credit < 1:
+            return None
 
-        def pictured_m(frame: Frame) -> Floats:
-            return motion.earlier(known.state, time_s - frame.time_s + self._cameras[frame.camera].delay_s)
-
-        guesses, since_s = self._guesses(due), time_s - self._swept_s
-        self.alignment.observe(
-            time_s,
-            due.camera,
-            guesses.point_m[guesses.score > STRANGER_SCORE],
-            pictured_m(due)[known.person > 0],
-        )
-        strangers, moved = guesses.unexplained_by(pictured_m(due)), self.alignment.moved
-        new = (
-            strangers
-            if missing or since_s > REMEMBER_S
-            else strangers.unexplained_by(self._swept_m[due.camera])
-        )
-        if since_s < SWEEP_EVERY_S or moved[due.camera] or not (new.score > STRANGER_SCORE).any():
-            return np.empty((0, 3))
-        self._strangers, self._swept_s = [strangers], time_s
-        self._unswept = [
-            (frame, pictured_m(frame))
-            for frame in self._latest.values()
-            if frame is not due and time_s - frame.time_s < FRESH_S and not moved[frame.camera]
-        ]
-        if elapsed_s > SOON_S:
-            return self._finish_sweep(tracker.bounds)
-        self._sweep((len(self._unswept) - 1) // 2)  # the other half is for the next tick
-        return np.empty((0, 3))
-
-    def _sweep(self, count: int) -> None:
-        for frame, known_m in (self._unswept.pop(0) for _ in range(count)):
-            self._strangers.append(self._guesses(frame).unexplained_by(known_m))
-
-    def _finish_sweep(self, bounds: Bounds) -> Floats:
-        self._sweep(len(self._unswept))
-        strangers, self._strangers = Guesses.join(self._strangers), []
-        self._swept_m = [strangers.point_m[strangers.camera == index] for index in range(len(self._cameras))]
-        return agreed_heads(strangers, bounds)
-
-    def _is_unchanged(self, frame: Frame) -> bool:
-        thumbnail, last = _thumbnail(frame.image), self._empty.get(frame.camera)
-        if last is None or cv2.norm(thumbnail, last.image, cv2.NORM_INF) >= CHANGE_LEVELS:
-            self._stirred_s = frame.time_s
-        elif frame.time_s - last.time_s < REMEMBER_S:
-            return True
-        self._empty[frame.camera] = Frame(frame.camera, thumbnail, frame.time_s)
-        return False
-
-    def _guesses(self, frame: Frame) -> Guesses:
-        found = self._detectors[frame.camera](frame.image)
-        return Guesses.of_view(
-            frame.camera, self._cameras[frame.camera], found.center_px, found.size_px, found.score
+        periods_s = np.where(self._urgent(tracks), URGENT_S, IDLE_S if self.quiet else ROUTINE_S)
+        overdue = (time_s - self._scanned_s) / periods_s
+        frame = max(frames, key=lambda frame: overdue[frame.camera])
+        if overdue[index := frame.camera] < 1:
+            return None
+        self._credit, self._scanned_s[index], background = self._credit - 1, time_s, self._backgrounds[index]
+        age_s = time_s - frame.time_s + self._cameras[index].delay_s
+        return Scan(
+            index, age_s, self._detectors[index].people(frame.image), background.change, background.age_s
         )
 
+    def _watch(self, time_s: float, frame: Frame, tracks: LiveTracks) -> None:
+        if (background := self._backgrounds[index := frame.camera]).is_due(time_s):
+            boxes_px = tracks.boxes_px(index, self._cameras[index])
+            spare_px = 0.15 * (boxes_px[:, 2:] - boxes_px[:, :2])
+            # One who is not detected is not kept out, or a chair that they pushed would hold them for ever.
+            people = (tracks.person > 0) & tracks.detected.any(axis=1) & np.isfinite(boxes_px[:, 0])
+            background.update(time_s, frame.image, (boxes_px + np.hstack([-spare_px, spare_px]))[people])
+            if background.stir > STIR_SHARE:
+                self._stirred_s[index] = self._busy_s = time_s
 
-def _thumbnail(image: Image) -> Image:
-    """Each pixel averages enough of the picture's to be free of a sensor's noise."""
-    larger = cv2.resize(image, (4 * THUMBNAIL_PX[0], 4 * THUMBNAIL_PX[1]))
-    return cv2.resize(larger, THUMBNAIL_PX, interpolation=cv2.INTER_AREA)
+    def _urgent(self, tracks: LiveTracks) -> Bools:
+        """The cameras in which something unknown has moved, or that may show a track with a vague place."""
+        urgent = self._stirred_s > self._scanned_s
+        if not self.quiet:
+            loose = (tracks.person == 0) | (np.count_nonzero(tracks.votes, axis=1) < 2)
+            asked = tracks.cues[..., ASKED] > 0.1
+            urgent |= (tracks.detected | ~asked)[
+                loose & (tracks.log_odds > -1) | loose & (tracks.person > 0)
+            ].any(axis=0)
+        return np.asarray(urgent)

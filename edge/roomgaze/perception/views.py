@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from roomgaze.core.arrays import Bools, Floats, Image
+from roomgaze.core.arrays import Bools, Floats, Image, Ints
 from roomgaze.core.frame import Frame
 from roomgaze.geometry.angles import bearing, elevation
 from roomgaze.geometry.camera import Camera, upright_axes
 from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze.perception.fusion import bayes
-from roomgaze.perception.tracking import motion
+from roomgaze.perception.tracking import kalman
 from roomgaze.perception.vision.crops import anchors, cut_at
 from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M
 
@@ -25,6 +25,8 @@ _resized = lru_cache(maxsize=32)(Camera.resized)
 
 @dataclass(frozen=True)
 class Views:
+    """The crops of one tick, and the geometry that turns their answers into the room's frame."""
+
     age_s: Floats  # (cameras,) of each picture
     looked: Bools  # which views are worth a look
     bearing_deg: Floats  # from the head to the camera
@@ -34,7 +36,7 @@ class Views:
 
     @classmethod
     def of(
-        cls, time_s: float, frames: Sequence[Frame], cameras: Sequence[Camera], state: Floats, unhidden: Bools
+        cls, time_s: float, frames: Sequence[Frame], cameras: Sequence[Camera], state: Floats, wanted: Bools
     ) -> Self:
         """`state` is the tracks' places and velocities at `time_s`."""
         age_s, farthest_m, last_px = (
@@ -44,11 +46,11 @@ class Views:
         )
         for frame in frames:
             age_s[frame.camera] = time_s - frame.time_s + cameras[frame.camera].delay_s
-        heads_m = motion.earlier(state[:, None], age_s[:, None])
+        heads_m = kalman.earlier(state[:, None], age_s[:, None])
         to_camera_m = np.array([camera.position_m for camera in cameras]) - heads_m
         axes = upright_axes(-to_camera_m)
         anchors_m, images = anchors(heads_m, axes, WINDOW_M), {}
-        anchors_px = np.full((*unhidden.shape, 4, 2), np.nan)
+        anchors_px = np.full((*wanted.shape, 4, 2), np.nan)
         for frame in frames:
             images[index := frame.camera] = frame.image
             camera = _resized(cameras[index], frame.image.shape[1], frame.image.shape[0])
@@ -57,17 +59,28 @@ class Views:
             last_px[index] = camera.width - 1, camera.height - 1
         middle_px, distance_m = anchors_px.sum(axis=2) / 4, np.linalg.norm(to_camera_m, axis=2)
         inside = ((middle_px >= 0) & (middle_px <= last_px)).all(axis=2)
-        looked = unhidden & inside & (distance_m > NEAREST_M) & (distance_m < farthest_m)
+        looked = wanted & inside & (distance_m > NEAREST_M) & (distance_m < farthest_m)
         crops = cut_at([images[i] for i in np.nonzero(looked)[1].tolist()], anchors_px[looked], CROP_PX)
         return cls(
             age_s, looked, bearing(to_camera_m), elevation(to_camera_m[looked]), axes[looked, :2], crops
         )
+
+    def select(self, rows: Ints) -> Self:
+        """Those of some of the tracks, in their order."""
+        own = np.isin(np.nonzero(self.looked)[0], rows)
+        of_tracks, of_crops = (self.looked, self.bearing_deg), (self.above_deg, self.axes, self.crops)
+        return type(self)(self.age_s, *(each[rows] for each in of_tracks), *(each[own] for each in of_crops))
 
     def spread(self, values: Floats, elsewhere: float = 0.0) -> Floats:
         """The inverse of `array[looked]`."""
         full = np.full((*self.looked.shape, *values.shape[1:]), elsewhere)
         full[self.looked] = values
         return full
+
+    def room_trunk(self, trunk: Floats) -> Floats:
+        """Each crop's vector along the trunk's view yaw, as (tracks, cameras, 2) in the room."""
+        turned = (self.spread(trunk) @ (1, 1j)) * np.exp(1j * np.radians(self.bearing_deg))
+        return np.stack([turned.real, turned.imag], axis=2)
 
     def room_yaw(self, view_yaw: Floats) -> Floats:
         """Each crop's distribution over view yaw, as (tracks, cameras, states of room yaw)."""

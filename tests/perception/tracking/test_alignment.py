@@ -12,7 +12,7 @@ def watch(alignment, seconds, found_m, heads_m=HEADS_M, start_s=0):
     """The first camera finds heads there. Returns whether it then counts as moved."""
     rng = np.random.default_rng(0)
     for time_s in start_s + np.arange(0, seconds, 0.5):
-        alignment.observe(time_s, 0, found_m + rng.normal(0, 0.02, found_m.shape), heads_m)
+        alignment.compare(time_s, 0, found_m + rng.normal(0, 0.02, found_m.shape), heads_m)
     return alignment.moved[0]
 
 

@@ -50,6 +50,11 @@ def test_the_shipped_checkpoints_are_those_that_were_converted():
         (lambda f: edit_manifest(f, lambda m: m.update(format=2)), "damaged at format"),
         (lambda f: replace_pose(f, b"not a model at all"), "cannot load"),
         (lambda f: replace_pose(f, (f / "detector.tflite").read_bytes()), "takes 4 int8 channels"),
+        (lambda f: edit_manifest(f, lambda m: m["networks"]["pose"].update(outputs=["head"])), "gives 40"),
+        (
+            lambda f: edit_manifest(f, lambda m: m["networks"]["pose"].update(outputs=["trunk"])),
+            "head, then trunk",
+        ),
     ],
 )
 def test_a_damaged_folder_is_refused_with_its_cause_and_cure(folder, damage, message):

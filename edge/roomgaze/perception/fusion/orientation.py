@@ -9,9 +9,11 @@ from pydantic import Field, field_validator
 from roomgaze.core.arrays import Floats, Ints
 from roomgaze.core.rate import FRAME_S
 from roomgaze.core.section import Section
+from roomgaze.geometry.angles import bearing
 from roomgaze.perception.fusion import bayes
 
-PITCH_LAG_S = 0.1
+PITCH_LAG_S, TRUNK_LAG_S = 0.1, 0.4
+LEAST_TRUNK = 0.3  # a shorter mean vector gives no direction
 
 
 class FusionSettings(Section):
@@ -31,20 +33,28 @@ class FusionSettings(Section):
 
 
 class Orientation:
+    """Fuses the views of each track into its yaw, its pitch and its trunk's yaw."""
+
     def __init__(self, settings: FusionSettings) -> None:
         self._combine = bayes.product_of_views if settings.views == "product" else bayes.mean_of_views
         self._turn_sigma_deg = settings.turn_sigma_deg
         self._keys: Ints = np.empty(0, int)
         self.belief = bayes.uniform(0)
         self.pitch_deg: Floats = np.empty(0)
+        self._trunk: Floats = np.empty((0, 2))
+
+    @property
+    def trunk_deg(self) -> Floats:
+        return np.where(np.hypot(*self._trunk.T) > LEAST_TRUNK, bearing(self._trunk), np.nan)
 
     def predict(self, keys: Ints, elapsed_s: float) -> None:
         """Carry over the tracks with these keys, in this order; a new key starts with no opinion."""
         if keys.tolist() != self._keys.tolist():
             new, old = np.nonzero(keys[:, None] == self._keys)
             belief, pitch_deg = bayes.uniform(len(keys)), np.full(len(keys), np.nan)
-            belief[new], pitch_deg[new] = self.belief[old], self.pitch_deg[old]
-            self._keys, self.belief, self.pitch_deg = keys, belief, pitch_deg
+            trunk = np.zeros((len(keys), 2))
+            belief[new], pitch_deg[new], trunk[new] = self.belief[old], self.pitch_deg[old], self._trunk[old]
+            self._keys, self.belief, self.pitch_deg, self._trunk = keys, belief, pitch_deg, trunk
         self.belief = bayes.predict(self.belief, self._turn_sigma_deg * math.sqrt(elapsed_s / FRAME_S))
 
     def update(self, views: Floats, pitch_deg: Floats, votes: Floats, elapsed_s: float) -> None:
@@ -57,3 +67,10 @@ class Orientation:
         )
         kept_deg = (self.pitch_deg - measured_deg) * math.exp(-elapsed_s / PITCH_LAG_S)
         self.pitch_deg = np.where(np.isnan(kept_deg), measured_deg, measured_deg + kept_deg)
+
+    def update_trunk(self, trunk: Floats, votes: Floats, elapsed_s: float) -> None:
+        """`trunk`, (tracks, cameras, 2), are vectors in the room, which are short where a view is unsure."""
+        seen = np.einsum("tc,tcx->tx", votes, trunk) / votes.sum(axis=1, keepdims=True).clip(1e-9)
+        self._trunk += (
+            votes.any(axis=1)[:, None] * -math.expm1(-elapsed_s / TRUNK_LAG_S) * (seen - self._trunk)
+        )

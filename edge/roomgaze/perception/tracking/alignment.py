@@ -6,6 +6,9 @@ import numpy as np
 
 from roomgaze.core.arrays import Floats
 from roomgaze.geometry.camera import Camera
+from roomgaze.geometry.head import HEAD_SIZE_M
+from roomgaze.perception.tracking import kalman
+from roomgaze.perception.tracking.tracks import LiveTracks, Scan
 
 WINDOW_S, MAX_PAIRS = 30.0, 300
 IN_PLACE_M = 0.12
@@ -19,6 +22,8 @@ MIN_TRUSTED = 2  # two cameras cannot tell which of them has moved
 
 
 class Alignment:
+    """Compares each camera's detections with the people whom two or more views place."""
+
     def __init__(self, cameras: Sequence[Camera]) -> None:
         self.moved = np.zeros(len(cameras), bool)
         self._cameras = cameras
@@ -29,8 +34,17 @@ class Alignment:
         # Rows of: time, whether in place, the head's direction (2), the detection's step from it (2).
         self._pairs = [np.empty((0, 6)) for _ in self._cameras]
 
-    def observe(self, time_s: float, index: int, found_m: Floats, heads_m: Floats) -> None:
-        """One look by the detector: where this camera alone puts heads, and where the cameras together do."""
+    def observe(self, time_s: float, scan: Scan, tracks: LiveTracks, elapsed_s: float) -> None:
+        """The tracks are those of `elapsed_s` ago."""
+        heads = scan.bodies.select(scan.bodies.head_logit > 0)
+        found_m = self._cameras[scan.camera].points(heads.head_px, heads.head_size_px, HEAD_SIZE_M)
+        placed = (tracks.person > 0) & (np.count_nonzero(tracks.votes, axis=1) >= MIN_TRUSTED)
+        self.compare(
+            time_s, scan.camera, found_m, kalman.earlier(tracks.state[placed], scan.age_s - elapsed_s)
+        )
+
+    def compare(self, time_s: float, index: int, found_m: Floats, heads_m: Floats) -> None:
+        """Where this camera alone puts heads, and where the cameras together do."""
         camera = self._cameras[index]
         (due_deg, due_m), (found_deg, at_m) = (_seen_by(camera, each) for each in (heads_m, found_m))
         steps_deg = found_deg - due_deg[:, None]

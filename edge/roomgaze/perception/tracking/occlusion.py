@@ -1,4 +1,4 @@
-"""Who is in whose way. Results are (heads, others, cameras) unless stated; nobody is in their own way."""
+"""Who is in whose way. Results are (heads, others, cameras); nobody is in their own way."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from roomgaze.core.arrays import Bools, Floats
 
 OVERLAP_M = 0.15  # heads closer than this to one line of sight cannot be told apart in that view
 TRUNK_RADIUS_M, NECK_M = 0.18, 0.15
-LAP_RADIUS_M = 0.6
 
 
 def overlapping(heads_m: Floats, cameras_m: Floats) -> Bools:
@@ -30,9 +29,3 @@ def hidden_by(heads_m: Floats, cameras_m: Floats) -> Bools:
         passing_m[..., 2] < -NECK_M
     )
     return np.asarray(by_head | (by_trunk & (share > 0) & (share < 0.95)))
-
-
-def in_lap(heads_m: Floats) -> Bools:
-    """(heads, others): whether a head is where the other's hands and knees are."""
-    x, y, z = np.moveaxis(heads_m[:, None] - heads_m, 2, 0)
-    return np.asarray((np.hypot(x, y) < LAP_RADIUS_M) & (z < -2 * NECK_M))

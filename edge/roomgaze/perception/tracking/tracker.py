@@ -1,189 +1,201 @@
-"""Tracks: how one begins, becomes a person, follows its head, and ends. It knows no network."""
+"""Follows people from tick to tick, and decides who is there."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from roomgaze.core.arrays import Bools, Floats, Ints
-from roomgaze.geometry.angles import bearing
+from roomgaze.geometry import boxes
+from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.triangulation import misfit, sight_information
-from roomgaze.perception.tracking import concord, motion
+from roomgaze.perception.tracking import existence, kalman, yaw_agreement
+from roomgaze.perception.tracking import tracks as cue
+from roomgaze.perception.tracking.association import associate
 from roomgaze.perception.tracking.bounds import Bounds
-from roomgaze.perception.tracking.occlusion import hidden_by, in_lap, overlapping
+from roomgaze.perception.tracking.occlusion import hidden_by, overlapping
+from roomgaze.perception.tracking.ranging import Placed, place
+from roomgaze.perception.tracking.tracks import LiveTracks, Readings, Scan
+from roomgaze.perception.vision.background import MEMORY_S
+from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
-MAX_PEOPLE = 12
-MAX_TRACKS = MAX_PEOPLE + 4  # room for candidates
-SIGHT_SIGMA_M = 0.025  # of a head's centre in one view, calibration included
-STRAY_M = 0.12  # a view that misses the others' point by this much is looking at something else
-SAME_HEAD_M = 0.2
-REMEMBER_S = 0.5  # how long a camera's last answer stands: cameras differ in rate
+MAX_PEOPLE, MAX_TRACKS = 12, 20
+# Confirmation and deletion. Between the two a track stays what it is.
+ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 1.5, -2.0
+# Time constants: of the score; of a view's word on a head, with new crops and with none; and of all that a
+# view has said, once it is blocked or silent.
+SCORE_LAG_S, CROP_LAG_S, STALE_S, FADE_S = 0.35, 0.15, 0.7, 5.0
+SCAN_SHARE = 0.6  # of the newest scan in a view's cues
+FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
+SIGHT_SIGMA_M, STRAY_M = 0.02, 0.12  # of a head's centre in a crop; and the miss that makes it another head
+CAPTURE_M = 0.2  # a track that is vaguer across a view might give its crop to a neighbour
+SAME_PERSON_M = 0.2  # the sigma between two tracks of one person, beyond their own
 
-PROOF_S = 0.3  # of all views agreeing, to become a person; longer when some see no head
-SOLIDITY = [0.0, 1.3, 1.7], [-1.0, 0.0, 1.0]  # how fast proof grows or shrinks, by the views' concord
-WALKING_M_A_S, WALKING_BONUS = 0.3, 0.35  # of concord: furniture keeps still
-LAP_HANDICAP = 0.5  # of concord: hands and knees pass for heads more often than a child sits there
-DENIAL_HANDICAP = 0.7  # if all views saw no head: two that do may be crossing lines to two posters
-ESTABLISHED_S = 2.0  # with this much proof, no pose that is hard to read can disprove a person
-DEBT_S = 0.6  # the most that a long-doubted candidate has to make up
-CANDIDATE_PATIENCE_S, PERSON_PATIENCE_S = 0.25, 1.5  # without a sighting
-LONE_VIEW_RATE = 0.15  # at which patience runs out while one view is sure and the others see no head
-SURE = 0.85
-REACH_M, WALK_M_A_S = 0.5, 1.0  # how far from its track a lost head may turn up
-
-
-@dataclass
-class Tracks:
-    """Parallel arrays, oldest track first."""
-
-    key: Ints  # names a track for as long as it lasts
-    person: Ints  # its public id, or 0 while it is a candidate
-    state: Floats  # (tracks, 6)
-    covariance: Floats  # (tracks, 6, 6)
-    proof_s: Floats
-    doubt_s: Floats  # patience used up since views last agreed
-    is_head: Floats  # (tracks, cameras): the last answer of each
-    facing: Floats  # (tracks, cameras, concord.STATES): and its distribution over room yaw
-    answered_s: Floats  # (tracks, cameras): when
-
-    @classmethod
-    def at(cls, heads_m: Floats, first_key: int, cameras: int) -> Self:
-        count = len(heads_m)
-        return cls(
-            key=first_key + np.arange(count),
-            person=np.zeros(count, int),
-            state=np.column_stack([heads_m, np.zeros((count, 3))]),
-            covariance=np.tile(motion.NEW_COVARIANCE, (count, 1, 1)),
-            proof_s=np.zeros(count),
-            doubt_s=np.zeros(count),
-            is_head=np.zeros((count, cameras)),
-            facing=np.ones((count, cameras, concord.STATES)),
-            answered_s=np.full((count, cameras), -np.inf),
-        )
-
-    @property
-    def position_m(self) -> Floats:
-        return self.state[:, :3]
-
-    def joined(self, other: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
-
-    def select(self, kept: Bools) -> Self:
-        return type(self)(*(column[kept] for column in vars(self).values()))
+# Cuts and reads the crops of these states (tracks, 6) in these views (tracks, cameras).
+Reader: TypeAlias = Callable[[Floats, Bools], Readings]
 
 
 class Tracker:
-    """A tick calls `predict`, `add`, `unhidden`, `update` and `prune`, in this order."""
+    """Keeps one Kalman filter and one existence score for each person, and for whatever may be one."""
 
-    def __init__(self, cameras_m: Floats, bounds: Bounds) -> None:
-        self._cameras_m, self.bounds = cameras_m, bounds
+    def __init__(self, cameras: Sequence[Camera], bounds: Bounds, weights: Floats) -> None:
+        self.bounds, self._cameras, self._weights = bounds, cameras, weights
+        self._cameras_m = np.array([camera.position_m for camera in cameras])
         self._keys_given = self._ids_given = 0
         self.forget()
 
     def forget(self) -> None:
-        self.tracks = Tracks.at(np.empty((0, 3)), 0, len(self._cameras_m))
+        self.tracks = LiveTracks.at(np.empty((0, 3)), np.empty((0, 3, 3)), 0, len(self._cameras))
+        self.features = np.empty((0, len(existence.FEATURES)))  # of each track, at the last step
+        self._maturity = 0.0
 
-    @property
-    def held(self) -> Tracks:
-        """Those that views agreed on at the last tick."""
-        return self.tracks.select(self.tracks.doubt_s == 0)
+    def step(self, elapsed_s: float, live: Bools, scan: Scan | None, read: Reader) -> Ints:
+        """Advance by one tick. `live` are the cameras that give pictures.
 
-    @property
-    def hopeful(self) -> bool:
-        """Whether there is a person, or a candidate that has not long been doubted, as posters are."""
-        return bool(((self.tracks.person > 0) | (self.tracks.proof_s > -DEBT_S)).any())
-
-    @property
-    def misses_someone(self) -> bool:
-        return bool(((self.tracks.person > 0) & (self.tracks.doubt_s > 0)).any())
-
-    def predict(self, elapsed_s: float) -> None:
-        if len((tracks := self.tracks).key):
-            tracks.state, tracks.covariance = motion.predict(tracks.state, tracks.covariance, elapsed_s)
-
-    def add(self, heads_m: Floats) -> None:
-        """Give each new head to a lost person within reach, nearest first, or else make it a candidate."""
-        if len(heads_m) == 0:
-            return
-        tracks, unclaimed = self.tracks, np.ones(len(heads_m), bool)
-        apart_m = np.linalg.norm(heads_m[:, None] - tracks.position_m, axis=2)
-        lost = (tracks.person > 0) & (tracks.doubt_s > 0)
-        apart_m[~(lost & (apart_m < REACH_M + WALK_M_A_S * tracks.doubt_s))] = np.inf
-        while np.isfinite(apart_m).any():
-            head, track = np.unravel_index(apart_m.argmin(), apart_m.shape)
-            tracks.state[track, :3], tracks.covariance[track] = heads_m[head], motion.NEW_COVARIANCE
-            apart_m[head], apart_m[:, track], unclaimed[head] = np.inf, np.inf, False
-        new = Tracks.at(
-            heads_m[unclaimed][: MAX_TRACKS - len(tracks.key)], self._keys_given, len(self._cameras_m)
+        Returns the rows of the tracks that are left, among those that `read` was given.
+        """
+        tracks = self.tracks
+        tracks.state, tracks.covariance = kalman.predict(tracks.state, tracks.covariance, elapsed_s)
+        if scan:
+            self._take_scan(scan)
+        if len(tracks := self.tracks) == 0:
+            return np.empty(0, int)
+        clear = self._unblocked()
+        self._take_readings(
+            read(tracks.state, clear & self._sharp() & ~self._claimed()), clear & live, elapsed_s
         )
-        self._keys_given += len(new.key)
-        self.tracks = tracks.joined(new)
+        tracks.cues[~(clear & live)] *= math.exp(-elapsed_s / FADE_S)
+        tracks.stirred *= math.exp(-elapsed_s / MEMORY_S)
 
-    def unhidden(self) -> Bools:
-        """(tracks, cameras): the views that nobody blocks. A mere candidate blocks no person's."""
-        tracks = self.tracks
-        solid = (tracks.doubt_s == 0) & ((tracks.person > 0) | (tracks.person == 0)[:, None])
-        return np.asarray(~(hidden_by(tracks.position_m, self._cameras_m) & solid[..., None]).any(axis=1))
+        features = existence.features(tracks, self._cameras_m, self.bounds, self._maturity)
+        target = features @ self._weights
+        lagging = target + (tracks.log_odds - target) * math.exp(-elapsed_s / SCORE_LAG_S)
+        tracks.log_odds = np.where(np.isnan(lagging), np.minimum(target, 0), lagging)
+        kept = np.flatnonzero((tracks.log_odds > LEAVE_LOG_ODDS) & ~self._doubled())
+        self.tracks, self.features = tracks.select(kept), features[kept]
+        self._confirm()
+        return kept
 
-    def update(
-        self, time_s: float, age_s: Floats, looked: Bools, is_head: Floats, misses_m: Floats, facing: Floats
-    ) -> Floats:
-        """Take each view's answer, (tracks, cameras), and return its vote. See `motion.update`."""
-        tracks = self.tracks
-        rays = motion.earlier(tracks.state[:, None], age_s[:, None]) - self._cameras_m
+    def _take_scan(self, scan: Scan) -> None:
+        """Correct the tracks that were detected, and start one for each other that is on no screen."""
+        tracks, camera = self.tracks, self._cameras[scan.camera]
+        placed, heads_m = place(scan.bodies, camera), kalman.earlier(tracks.state, scan.age_s)
+        track, body, gated = associate(
+            tracks, heads_m, tracks.boxes_px(scan.camera, camera), scan.bodies, placed, camera
+        )
+        misses_m, unread = placed.point_m[body] - heads_m[track], tracks.adrift[track]
+        jumped = ~gated & unread  # where the crops still show a head, it is the detector that is wrong
+        tracks.covariance[track[jumped], :3, :3] += np.square(misses_m[jumped]).sum(axis=1)[
+            :, None, None
+        ] * np.eye(3)
+        information = np.linalg.inv(placed.covariance[body]) * (gated | unread)[:, None, None]
+        step, tracks.covariance[track] = kalman.update(
+            tracks.covariance[track], misses_m[:, None], information[:, None], np.array([scan.age_s])
+        )
+        tracks.state[track] += step
+
+        new = np.setdiff1d(np.flatnonzero(~self.bounds.screened(camera, scan.bodies)), body)[
+            : MAX_TRACKS - len(tracks)
+        ]
+        born = LiveTracks.at(
+            placed.point_m[new], placed.covariance[new], self._keys_given, len(self._cameras)
+        )
+        self.tracks, self._keys_given = LiveTracks.join([tracks, born]), self._keys_given + len(new)
+        track, body = np.r_[track, len(tracks) + np.arange(len(new))], np.r_[body, new]
+        self._note_cues(scan, track, scan.bodies.select(body), placed.select(body))
+
+    def _note_cues(self, scan: Scan, track: Ints, bodies: Bodies, placed: Placed) -> None:
+        """What the scan says of every track, given the detections of some."""
+        tracks, index, camera = self.tracks, scan.camera, self._cameras[scan.camera]
+        heads_px, whole = camera.project(tracks.position_m), bodies.body_logit > UNSEEN_LOGIT
+        tracks.extent_px[track[whole], index] = (bodies.box_px - np.tile(heads_px[track], 2))[whole]
+        tracks.postures[track[whole]] += SCAN_SHARE * (bodies.posture - tracks.postures[track])[whole]
+        tracks.detected[:, index] = detected = np.isin(np.arange(len(tracks)), track)
+        boxes_px, rank = np.nan_to_num(tracks.boxes_px(index, camera), nan=-1.0), tracks.rank
+        chance = np.nan_to_num(0.5 + 0.5 * np.tanh(tracks.log_odds / 2))
+        better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
+        change = [
+            scan.change(box_px, boxes_px[others > 0.5])
+            for box_px, others in zip(boxes_px, better, strict=True)
+        ]
+        foreground, moved = np.minimum(np.reshape(change, (-1, 2)) / FULL_CHANGE, 1).T
+
+        said = np.zeros((len(tracks), cue.CUES))
+        said[track, cue.BODY], said[track, cue.HEAD] = (
+            cue.level(bodies.body_logit),
+            cue.level(bodies.head_logit),
+        )
+        said[track, cue.MISFIT] = np.minimum(placed.misfit / 6, 1)
+        said[:, cue.COVERED] = (boxes.inside(heads_px, boxes_px) * better).max(axis=1, initial=0)
+        said[:, cue.ASKED] = in_view = detected | camera.sees(tracks.position_m)
+        said[:, cue.FOREGROUND], said[:, cue.CROP] = foreground * in_view, tracks.cues[:, index, cue.CROP]
+        share = np.where(tracks.cues[:, index, cue.ASKED] > 0.1, SCAN_SHARE, 1.0)
+        share *= detected | self._unblocked()[:, index]  # a view that someone blocks denies nothing
+        tracks.cues[:, index] += share[:, None] * (said - tracks.cues[:, index])
+        tracks.stirred[track] += SCAN_SHARE**2 * (moved[track] - tracks.stirred[track]).clip(0)
+        self._maturity = -math.expm1(-2 * scan.watched_s / MEMORY_S)
+
+    def _take_readings(self, readings: Readings, clear: Bools, elapsed_s: float) -> None:
+        tracks, age_s, looked = self.tracks, readings.age_s, readings.looked
+        rays = kalman.earlier(tracks.state[:, None], age_s[:, None]) - self._cameras_m
         across = sight_information(rays / np.linalg.norm(rays, axis=2, keepdims=True), 1.0)
-        weights = trust = is_head * (is_head > 0.5) / SIGHT_SIGMA_M**2
+        weights = trust = readings.is_head * (readings.is_head > 0.5) / SIGHT_SIGMA_M**2
         for _ in range(2):  # the second round gives less say to a view that strays from the first's result
-            step, covariance = motion.update(
-                tracks.covariance, misses_m, across * weights[..., None, None], age_s
+            step, covariance = kalman.update(
+                tracks.covariance, readings.miss_m, across * weights[..., None, None], age_s
             )
-            stray = misfit(misses_m - motion.earlier(step[:, None], age_s[:, None]), across) / STRAY_M**2
+            stray = (
+                misfit(readings.miss_m - kalman.earlier(step[:, None], age_s[:, None]), across) / STRAY_M**2
+            )
             weights = trust / (1 + (3 * stray) ** 2)
         tracks.state, tracks.covariance = tracks.state + step, covariance
-        is_head = is_head * (stray < 1)
-        tracks.is_head[looked], tracks.answered_s[looked] = is_head[looked], time_s
-        tracks.facing[looked] = facing[looked][:, :: facing.shape[2] // concord.STATES]
-        return np.asarray(is_head * (is_head > 0.5))
 
-    def prune(self, time_s: float, elapsed_s: float) -> None:
-        """Promote the proven, and drop the lost, the doubled and the disproven."""
-        self._weigh(time_s, elapsed_s)
+        is_head = (readings.is_head * (stray < 1)).clip(1e-6, 1 - 1e-6)
+        tracks.votes = np.where(looked, is_head * (is_head > 0.5), 0)
+        tracks.unread_s = np.where(tracks.votes.any(axis=1), 0, tracks.unread_s + elapsed_s)
+        # A view with no crop slowly forgets its last one, unless it is blocked.
+        crop, forgotten = tracks.cues[..., cue.CROP], -math.expm1(-elapsed_s / STALE_S)
+        rate = np.where(looked, -math.expm1(-elapsed_s / CROP_LAG_S), forgotten * clear)
+        rate[np.isnan(tracks.log_odds)] = 1
+        crop += rate * (cue.level(np.log(is_head / (1 - is_head))) - crop)
+        tracks.facing += forgotten * (tracks.facing.mean(axis=2, keepdims=True) - tracks.facing)
+        tracks.facing[looked] = readings.yaw[looked][:, :: readings.yaw.shape[2] // yaw_agreement.STATES]
+
+    def _unblocked(self) -> Bools:
+        """(tracks, cameras): the views in which no person is in the way."""
         tracks = self.tracks
-        disproven = (tracks.person > 0) & (tracks.proof_s < -PROOF_S)
-        close = np.linalg.norm(tracks.position_m[:, None] - tracks.position_m, axis=2) < SAME_HEAD_M
-        seniority = tracks.key + self._keys_given * (tracks.person == 0)
-        doubled = (close & (seniority < seniority[:, None])).any(axis=1)
-        patience_s = np.where(tracks.person > 0, PERSON_PATIENCE_S, CANDIDATE_PATIENCE_S)
-        if not (kept := (tracks.doubt_s < patience_s) & ~doubled & ~disproven).all():
-            self.tracks = tracks = tracks.select(kept)
+        solid = (tracks.person > 0) & (tracks.log_odds > 0)
+        blocked = hidden_by(tracks.position_m, self._cameras_m) & solid[:, None]
+        return np.asarray(~blocked.any(axis=1))
 
-        places = MAX_PEOPLE - np.count_nonzero(tracks.person)
-        proven = np.flatnonzero((tracks.person == 0) & (tracks.proof_s >= PROOF_S))[:places]
-        tracks.person[proven] = self._ids_given + 1 + np.arange(len(proven))
-        self._ids_given += len(proven)
-
-    def _weigh(self, time_s: float, elapsed_s: float) -> None:
-        """Add this tick to each track's doubt, or to its proof."""
+    def _claimed(self) -> Bools:
+        """(tracks, cameras): the views in which a tentative track's crop would show a person's head."""
         tracks = self.tracks
-        asked = time_s - tracks.answered_s < REMEMBER_S
-        saying = asked & (tracks.is_head > 0.5) & self.bounds.contain(tracks.position_m)[:, None]
-        # A head that two tracks share in one view is evidence only for the better founded of them.
-        standing = saying.sum(axis=1) + len(self._cameras_m) * (tracks.person > 0)
-        outranked = (standing > standing[:, None])[..., None] & saying
-        shared = (overlapping(tracks.position_m, self._cameras_m) & outranked).any(axis=1)
-        own = saying & ~shared
-        ayes, voters = own.sum(axis=1), np.maximum((asked & ~shared).sum(axis=1), 1)
-        lone = (own & (tracks.is_head > SURE)).any(axis=1) & (tracks.proof_s > ESTABLISHED_S / 2)
-        rate = np.where(lone, LONE_VIEW_RATE / np.where(voters == 1, 10, 1), 1.0)
-        tracks.doubt_s = np.where(ayes >= 2, 0.0, tracks.doubt_s + rate * elapsed_s)
-        if not (on_trial := (ayes >= 2) & (tracks.proof_s < ESTABLISHED_S)).any():
-            return
+        taken = overlapping(tracks.position_m, self._cameras_m) & (tracks.person[:, None] * tracks.votes > 0)
+        return np.asarray(taken.any(axis=1) & (tracks.person == 0)[:, None])
 
-        odds = concord.concord(tracks.facing, bearing(self._cameras_m - tracks.position_m[:, None]), saying)
-        share = (own * tracks.is_head).sum(axis=1) / voters
-        on_a_body = in_lap(tracks.position_m)[:, tracks.person > 0].any(axis=1)
-        odds += WALKING_BONUS * (np.linalg.norm(tracks.state[:, 3:], axis=1) > WALKING_M_A_S)
-        odds -= DENIAL_HANDICAP * (1 - ayes / voters)
-        solidity = np.interp(odds - LAP_HANDICAP * on_a_body, *SOLIDITY)
-        solidity[(tracks.person == 0) & self.bounds.doubt(tracks.position_m, self._cameras_m, own)] = -0.5
-        tracks.proof_s = np.maximum(tracks.proof_s + on_trial * elapsed_s * share**2 * solidity, -DEBT_S)
+    def _sharp(self) -> Bools:
+        """(tracks, cameras): the views across which a track's place is known well enough for a crop."""
+        rays = self.tracks.position_m[:, None] - self._cameras_m
+        across = sight_information(rays / np.linalg.norm(rays, axis=2, keepdims=True), 1.0)
+        return np.asarray(np.einsum("tcab,tab->tc", across, self.tracks.covariance[:, :3, :3]) < CAPTURE_M**2)
+
+    def _doubled(self) -> Bools:
+        """Tracks that a better one explains: they are on one head, or near and no camera tells them apart."""
+        tracks, rank = self.tracks, self.tracks.rank
+        apart_m, own = tracks.position_m[:, None] - tracks.position_m, tracks.covariance[:, :3, :3]
+        near = misfit(apart_m, np.linalg.inv(own[:, None] + own + SAME_PERSON_M**2 * np.eye(3))) < 2**2
+        told_apart = (tracks.detected[:, None] & tracks.detected).any(axis=2)
+        same = (near & ~told_apart & (tracks.log_odds > 0)) | (
+            np.linalg.norm(apart_m, axis=2) < SAME_PERSON_M
+        )
+        return np.asarray((same & (rank < rank[:, None])).any(axis=1))
+
+    def _confirm(self) -> None:
+        tracks = self.tracks
+        if (ready := (tracks.person == 0) & (tracks.log_odds > ENTER_LOG_ODDS)).any():
+            places = MAX_PEOPLE - np.count_nonzero(tracks.person)
+            entering = np.flatnonzero(ready & self.bounds.contain(tracks.position_m))[:places]
+            tracks.person[entering] = self._ids_given + 1 + np.arange(len(entering))
+            self._ids_given += len(entering)

@@ -1,26 +1,23 @@
-"""Finds heads in a whole picture, from any side."""
+"""Finds people in a whole picture: their bodies, and their heads from any side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.arrays import Bools, Floats, Image
+from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
+from roomgaze.perception.vision import maps
+from roomgaze.perception.vision.maps import Bodies
 from roomgaze.perception.vision.tflite import Network
 
-# The network answers for cells of 8 px, four to an output pixel: (row, column, channel) within 16 px.
-CELL_PX, STRIDE_PX = 8, 16
-IS_HEAD, OFFSET, SIZE = 0, slice(1, 3), 3
-CHANNELS = 4
-INPUTS, OUTPUTS = 3, 4 * CHANNELS
-OFFSET_UNIT_PX = 2.0
-MIDDLE_SIZE_PX, SIZE_STEPS_AN_OCTAVE = 26.0, 4.0
-
-AREA_PX = 640 * 480  # larger pictures are reduced to this
-SCALES = (1.0, 1 / 3)  # the network knows heads of 10 to 70 px; the second pass finds close ones
-MIN_SCORE = 0.3
-MAX_HEADS = 32  # in one picture
+# Pictures are resized to this area, with sides in whole steps. Heads alone need more pixels than bodies.
+AREAS_PX, SIDE_STEP_PX = {"body": 448 * 352, "head": 640 * 480}, 32
+SCALES = (1.0, 1 / 3)  # the second pass finds those who are too close for the first
+CLOSE_PX = 56  # the least box of the second pass, in its pixels: a training patch held no larger one whole
+SAME_HEAD, OWN_HEAD = 0.45, 0.9  # in head sizes: between two peaks, and from where a body expects its head
+SAME_BOX = 0.55  # of intersection over union
 
 
 @dataclass(frozen=True)
@@ -32,10 +29,8 @@ class Detections:
     score: Floats  # (n,)
 
 
-def tone_curve(mean_level: float) -> Floats:
-    """The network's input for each of the 256 levels of a picture with this mean, so exposure drops out."""
-    relative = np.arange(256, dtype=np.float32) / np.float32(max(mean_level, 8.0))
-    return np.asarray(np.minimum(np.sqrt(relative) - 1, 1))
+def last_output(network: Network) -> str:
+    return "body" if network.signature[3] == maps.CELLS * maps.CHANNELS else "head"
 
 
 class Detector:
@@ -47,35 +42,61 @@ class Detector:
         self._turn = (None, cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)[turns]
         self._unturn = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), turns)
         self._calibrated_px = np.array([camera.width, camera.height])
-        reduced_px = self._calibrated_px * np.sqrt(AREA_PX / self._calibrated_px.prod())
-        sizes = (np.ceil(reduced_px * scale / STRIDE_PX - 0.5).clip(1) * STRIDE_PX for scale in SCALES)
+        area_px = AREAS_PX[last_output(network)]
+        shape = self._calibrated_px / camera.matrix.diagonal()[:2]  # with square pixels
+        reduced_px = shape * np.sqrt(area_px / shape.prod())
+        sizes = (np.rint(reduced_px * scale / SIDE_STEP_PX).clip(1) * SIDE_STEP_PX for scale in SCALES)
         self._passes = [(network.twin(), (int(width), int(height))) for width, height in sizes]
 
-    def __call__(self, image: Image) -> Detections:
-        curve = tone_curve(sum(cv2.mean(image[::8])) / 3)
-        found = []
-        for network, size in self._passes:
+    def heads(self, image: Image) -> Detections:
+        heads, _ = self._find(image)
+        return Detections(heads.head_px, heads.head_size_px, 1 / (1 + np.exp(-heads.head_logit)))
+
+    def people(self, image: Image) -> Bodies:
+        """Each body with its own head, where that was found, and then the heads that no body claims."""
+        heads, bodies = self._find(image)
+        apart = np.linalg.norm(bodies.head_px[:, None] - heads.head_px, axis=2) / bodies.head_size_px[:, None]
+        unlike = np.abs(np.log(bodies.head_size_px[:, None] / heads.head_size_px))
+        cost = np.column_stack([apart + unlike / 2, np.full(len(bodies), OWN_HEAD)])
+        body = np.flatnonzero((head := cost.argmin(axis=1)) < len(heads))
+        bodies.head_logit[body], bodies.head_px[body] = (
+            heads.head_logit[head[body]],
+            heads.head_px[head[body]],
+        )
+        bodies.head_size_px[body] = heads.head_size_px[head[body]]
+        unclaimed = heads.select(~np.isin(np.arange(len(heads)), head))
+        return Bodies.join(
+            [bodies.select(_distinct(bodies, boxes.overlap(bodies.box_px) > SAME_BOX)), unclaimed]
+        )
+
+    def _find(self, image: Image) -> tuple[Bodies, Bodies]:
+        """The distinct heads and all bodies, each best first, in the calibrated camera's pixels."""
+        curve = maps.tone_curve(sum(cv2.mean(image[::8])) / 3)
+        heads, bodies = [], []
+        for number, (network, size) in enumerate(self._passes):
             image = _resized(image, size)
             upright = image if self._turn is None else cv2.rotate(image, self._turn)
-            toned = cv2.LUT(upright, network.quantize(curve))
-            center_px, size_px, score = decode(network.run(toned[None])[0])
-            from_middle = (center_px - (np.array(upright.shape[1::-1]) - 1) / 2) @ self._unturn
-            zoom = self._calibrated_px / size
-            center_px = from_middle * zoom + (self._calibrated_px - 1) / 2
-            found.append(np.column_stack([center_px, size_px * zoom.mean(), score]))
-        return _distinct(np.concatenate(found))
+            output = network.run(cv2.LUT(upright, network.quantize(curve))[None])[0]
+            found = maps.read_bodies(output)
+            found = found.select((found.box_px[:, 2:] - found.box_px[:, :2]).max(axis=1) > number * CLOSE_PX)
+            heads.append(self._calibrated(maps.read_heads(output), upright, size))
+            bodies.append(self._calibrated(found, upright, size))
+        all_heads, all_bodies = Bodies.join(heads), Bodies.join(bodies)
+        all_heads = all_heads.select(np.argsort(-all_heads.head_logit))
+        return all_heads.select(_distinct(all_heads)), all_bodies.select(np.argsort(-all_bodies.body_logit))
 
-
-def decode(output: Floats) -> tuple[Floats, Floats, Floats]:
-    """The centres, sizes and scores of the peaks in one picture's output (rows, columns, OUTPUTS)."""
-    rows, columns, _ = output.shape
-    cells = (
-        output.reshape(rows, columns, 2, 2, CHANNELS).swapaxes(1, 2).reshape(2 * rows, 2 * columns, CHANNELS)
-    )
-    score = 1 / (1 + np.exp(-cells[..., IS_HEAD]))
-    y, x = np.nonzero((score >= MIN_SCORE) & (score == cv2.dilate(score, np.ones((3, 3), np.uint8))))
-    center_px = (np.column_stack([x, y]) + 0.5) * CELL_PX - 0.5 + cells[y, x, OFFSET] * OFFSET_UNIT_PX
-    return center_px, MIDDLE_SIZE_PX * 2 ** (cells[y, x, SIZE] / SIZE_STEPS_AN_OCTAVE), score[y, x]
+    def _calibrated(self, found: Bodies, upright: Image, size: tuple[int, int]) -> Bodies:
+        zoom = self._calibrated_px / size
+        places_px = np.stack([found.head_px, found.feet_px, found.box_px[:, :2], found.box_px[:, 2:]])
+        from_middle = (places_px - (np.array(upright.shape[1::-1]) - 1) / 2) @ self._unturn
+        head_px, feet_px, *corners_px = from_middle * zoom + (self._calibrated_px - 1) / 2
+        return replace(
+            found,
+            box_px=np.column_stack([np.minimum(*corners_px), np.maximum(*corners_px)]),
+            head_px=head_px,
+            head_size_px=found.head_size_px / (1 / zoom).mean(),
+            feet_px=feet_px,
+        )
 
 
 def _resized(image: Image, size: tuple[int, int]) -> Image:
@@ -86,9 +107,7 @@ def _resized(image: Image, size: tuple[int, int]) -> Image:
     return image if image.shape[1::-1] == size else cv2.resize(image, size)
 
 
-def _distinct(heads: Floats) -> Detections:
-    """Of rows (x, y, size, score), those whose centre is not inside a better head."""
-    heads = heads[np.argsort(-heads[:, 3])[: 2 * MAX_HEADS]]
-    apart_px = np.linalg.norm(heads[:, None, :2] - heads[:, :2], axis=2)
-    heads = heads[~np.tril(apart_px < 0.45 * heads[:, 2], -1).any(axis=1)][:MAX_HEADS]
-    return Detections(heads[:, :2], heads[:, 2], heads[:, 3])
+def _distinct(found: Bodies, same: Bools | bool = False) -> Bools:
+    """Non-maximum suppression: whose head is no better one's, and who is not the `same` as a better one."""
+    apart_px = np.linalg.norm(found.head_px[:, None] - found.head_px, axis=2)
+    return np.asarray(~np.tril(same | (apart_px < SAME_HEAD * found.head_size_px), -1).any(axis=1))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from roomgaze import bundled
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.errors import InputError
-from roomgaze.perception.vision import detector, pose, voit
+from roomgaze.perception.vision import maps, pose, voit
 from roomgaze.perception.vision.pose import Poses
 from roomgaze.perception.vision.settings import NetworkSettings
 from roomgaze.perception.vision.tflite import Network, runtime
@@ -18,17 +18,21 @@ from roomgaze.perception.vision.tflite import Network, runtime
 MANIFEST = "manifest.json"
 CURE = "Reinstall roomgaze, or make the folder again with: roomgaze-tools convert"
 Contract: TypeAlias = Literal["detector", "pose", "yaw", "turn"]  # the hub has no role for the last
-CHANNELS = {
-    "detector": (detector.INPUTS, detector.OUTPUTS),
-    "pose": (pose.INPUTS, pose.OUTPUTS),
-    "yaw": (voit.INPUTS, voit.OUTPUTS),
+INPUTS = {"detector": maps.INPUTS, "pose": pose.INPUTS, "yaw": voit.INPUTS}
+# Each contract's outputs in their order, with the channels up to each. A network may stop after any of them.
+OUTPUTS: dict[str, dict[str, int]] = {
+    "detector": {"head": maps.CELLS * maps.HEAD_CHANNELS, "body": maps.CELLS * maps.CHANNELS},
+    "pose": {"head": pose.YAW.stop, "trunk": pose.OUTPUTS},
+    "yaw": {"yaw": voit.OUTPUTS},
+    "turn": {"turn": 4},
 }
 
 
 class Entry(BaseModel):
-    """One network. The hub reads the first three fields; the others are for engineers."""
+    """One network. The hub reads the first four fields; the others are for engineers."""
 
     contract: Contract
+    outputs: list[str] = []  # if none are listed, it has the first of its contract's
     file: str
     sha256: str
     checkpoint: str
@@ -47,6 +51,8 @@ class Roles(BaseModel):
 
 
 class Manifest(BaseModel):
+    """A model folder's manifest.json."""
+
     format: Literal[1] = 1
     roles: Roles = Roles()
     networks: dict[str, Entry] = {}
@@ -64,6 +70,8 @@ class Manifest(BaseModel):
 
 @dataclass(frozen=True)
 class Models:
+    """The loaded networks, by role."""
+
     detect: Network
     follow: Network  # is this a head, and where is its centre
     yaw: Network  # and pitch, if its contract is "pose"
@@ -110,10 +118,15 @@ def _load(folder: Path, manifest: Manifest, name: str, contract: str, settings: 
                 f'{path}: delegate "{settings.delegate}" cannot run it. Take delegate out of the room file.'
             ) from None
         raise InputError(f"{path}: {runtime()} cannot load this model. {CURE}") from None
-    inputs, outputs = CHANNELS[contract]
+    offered = list(OUTPUTS[contract])
+    if entry.outputs != offered[: len(entry.outputs)]:
+        raise InputError(
+            f"{folder / MANIFEST}: the outputs of {name} can be {', then '.join(offered)}. {CURE}"
+        )
+    inputs, outputs = INPUTS[contract], OUTPUTS[contract][(entry.outputs or offered[:1])[-1]]
     if network.signature != ("int8", inputs, "int8", outputs):
         raise InputError(
-            f"{path}: a {contract} network takes {inputs} int8 channels and gives {outputs}. {CURE}"
+            f"{path}: by the manifest, it takes {inputs} int8 channels and gives {outputs}. {CURE}"
         )
     return network
 

@@ -17,7 +17,8 @@ BINS_DEG = np.arange(YAW_BINS) * 360 / YAW_BINS  # the view yaw at the centre of
 # The output's channels. Their units give all of them about one range, since they share one int8 scale.
 IS_HEAD, OFFSET, PITCH, YAW = 0, slice(1, 3), 3, slice(4, 4 + YAW_BINS)
 OFFSET_UNIT_M, PITCH_UNIT_DEG = 0.02, 10.0
-INPUTS, OUTPUTS = 4, 4 + YAW_BINS
+TRUNK, TRUNK_UNIT = slice(4 + YAW_BINS, 6 + YAW_BINS), 0.2
+INPUTS, OUTPUTS = 4, 6 + YAW_BINS
 ELEVATION_UNIT_DEG = 30.0
 INPUT_LIMIT = 4.0  # in standard deviations
 FLAT_SPREAD = 4.0  # grey levels added to a crop's spread, so that a bare wall's noise is not blown up
@@ -32,6 +33,7 @@ class Poses:
     offset_m: Floats  # (n, 2) of its centre from the middle: right, down
     pitch_deg: Floats  # (n,) against the horizon
     yaw: Floats  # (n, YAW_BINS) probabilities of view yaw
+    trunk: Floats  # (n, 2) the expected cosine and sine of its view yaw; 0 from a network that does not say
 
     @classmethod
     def from_output(cls, output: Floats) -> Self:
@@ -41,6 +43,7 @@ class Poses:
             offset_m=output[:, OFFSET] * OFFSET_UNIT_M,
             pitch_deg=output[:, PITCH] * PITCH_UNIT_DEG,
             yaw=odds / odds.sum(axis=1, keepdims=True),
+            trunk=output[:, TRUNK] * TRUNK_UNIT if output.shape[1] == OUTPUTS else np.zeros((len(output), 2)),
         )
 
     @property
@@ -72,4 +75,4 @@ def estimate_poses(network: Network, crops: Image, elevation_deg: Floats) -> Pos
     if len(crops) == 0:
         return Poses.from_output(np.empty((0, OUTPUTS)))
     output = network.run(pose_input(crops, elevation_deg, network.quantize))
-    return Poses.from_output(output.reshape(len(crops), OUTPUTS))
+    return Poses.from_output(output.reshape(len(crops), -1))

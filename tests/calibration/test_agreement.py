@@ -1,16 +1,18 @@
 import numpy as np
 import pytest
 
-from roomgaze.geometry.floor import Floor
+from roomgaze.calibration.agreement import Guesses, agreements
 from roomgaze.geometry.head import HEAD_SIZE_M
-from roomgaze.perception.tracking.agreement import Guesses, agreed_heads
-from roomgaze.perception.tracking.bounds import Bounds
 from roomgaze_tools.simulate.optics import aimed_camera
 
 CAMERAS = [
     aimed_camera("cam", np.array([x, y, 1.9]), np.array([0, 0, 1.4]), 420)
     for x, y in [(-3, -3), (3, -3), (3, 3), (-3, 3)]
 ]
+
+
+def agreed_heads(seen):
+    return np.array([head_m for head_m, _ in agreements(seen)])
 
 
 def guesses(heads, cameras=range(4), size=1.0):
@@ -27,7 +29,7 @@ def test_a_crowd_at_the_cameras_height_gives_each_head_once_and_no_ghost(seed):
     rng = np.random.default_rng(seed)
     places = rng.permutation(np.mgrid[-1.2:1.3:0.8, -1.2:1.3:0.8].reshape(2, -1).T)[:8]
     heads = np.column_stack([places, np.full(8, 1.7)]) + rng.normal(0, 0.07, (8, 3))
-    found = agreed_heads(guesses(heads), Bounds())
+    found = agreed_heads(guesses(heads))
     assert len(found) == 8
     assert np.linalg.norm(found[:, None] - heads, axis=2).min(axis=0).max() < 0.1
 
@@ -45,28 +47,4 @@ def test_a_crowd_at_the_cameras_height_gives_each_head_once_and_no_ghost(seed):
     ids=["two views", "one view", "a doll", "a poster", "on the floor", "nothing"],
 )
 def test_what_counts_as_a_head(seen, count):
-    assert len(agreed_heads(seen, Bounds())) == count
-
-
-SQUARE = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
-SCREEN = np.array([[1, -0.6, 1.0], [1, 0.6, 1.0], [1, 0.6, 1.7], [1, -0.6, 1.7]])
-
-
-@pytest.mark.parametrize(
-    ("bounds", "x", "count"),
-    [
-        (Bounds(Floor(SQUARE)), 0.8, 1),
-        (Bounds(Floor(SQUARE)), 1.3, 0),
-        (Bounds(Floor(ignored_m=(SQUARE,))), 0.8, 0),
-        (Bounds(screens_m=[SCREEN]), 1.0, 0),
-        (Bounds(screens_m=[SCREEN]), 0.7, 1),
-    ],
-    ids=["inside", "in a mirror", "ignored", "on the screen", "before the screen"],
-)
-def test_where_a_head_is_a_person(bounds, x, count):
-    assert len(agreed_heads(guesses([(x, 0, 1.4)]), bounds)) == count
-
-
-def test_a_known_head_explains_its_own_detections_only():
-    seen = guesses([(0, 0.3, 1.6), (1, -0.4, 1.2)]).unexplained_by(np.array([[0.03, 0.3, 1.6]]))
-    assert agreed_heads(seen, Bounds()) == pytest.approx(np.array([[1, -0.4, 1.2]]), abs=0.02)
+    assert len(agreed_heads(seen)) == count

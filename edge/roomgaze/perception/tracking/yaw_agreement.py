@@ -15,7 +15,7 @@ MANY = 4  # among this many views, such a one says nothing
 FACE_AND_BACK = 1.8
 
 
-def concord(views: Floats, bearing_deg: Floats, saying: Bools) -> Floats:
+def yaw_agreement(views: Floats, bearing_deg: Floats, saying: Bools) -> Floats:
     """The log odds of one head against unrelated things, of each view with its best partner, on average.
 
     `views`, (tracks, cameras, STATES), are distributions. Sharp ones that agree give about 2.
@@ -33,5 +33,5 @@ def concord(views: Floats, bearing_deg: Floats, saying: Bools) -> Floats:
     pairs = saying[:, None] & saying[..., None] & ~np.eye(saying.shape[1], dtype=bool)
     best = log_odds.max(axis=2, where=pairs, initial=np.log(FLUKE))
     best = np.where(saying.sum(axis=1, keepdims=True) >= MANY, best.clip(0), best)
-    weights = saying * views.max(axis=2) ** 2  # a vague view says little
+    weights = pairs.any(axis=2) * views.max(axis=2) ** 2  # a vague view says little
     return np.asarray((weights * best).sum(axis=1) / weights.sum(axis=1).clip(1e-9))

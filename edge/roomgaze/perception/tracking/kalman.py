@@ -6,8 +6,15 @@ from roomgaze.core.arrays import Floats
 
 AGILITY = np.diag([1.5, 1.5, 0.4])  # spectral density of acceleration, m²/s³: people walk more than they rise
 COAST_S = 1.0  # an unseen head is taken to slow down with this time constant
-NEW_COVARIANCE = np.diag(np.square([0.08, 0.08, 0.08, 0.8, 0.8, 0.3]))
+FIRST_SPEED_M_S = np.array([0.6, 0.6, 0.2])  # the sigma of a new track's velocity
+# Someone at rest has this share of the agility, so that one view's vague ranges average out.
+RESTING, WALKING_M_S = 0.1, 0.5
 _EYE, _PLACE, _VELOCITY = np.eye(3), np.eye(3, 6), np.eye(3, 6, 3)
+
+
+def first_covariance(place: Floats) -> Floats:
+    """(tracks, 6, 6), from that of their places (tracks, 3, 3)."""
+    return np.asarray(_PLACE.T @ place @ _PLACE + _VELOCITY.T * FIRST_SPEED_M_S**2 @ _VELOCITY)
 
 
 def predict(state: Floats, covariance: Floats, elapsed_s: float) -> tuple[Floats, Floats]:
@@ -15,7 +22,8 @@ def predict(state: Floats, covariance: Floats, elapsed_s: float) -> tuple[Floats
     kept = np.exp(-elapsed_s / COAST_S)
     step = _blocks([[1, COAST_S * (1 - kept)], [0, kept]], _EYE)
     noise = _blocks([[elapsed_s**3 / 3, elapsed_s**2 / 2], [elapsed_s**2 / 2, elapsed_s]], AGILITY)
-    return state @ step.T, step @ covariance @ step.T + noise
+    pace = np.minimum(RESTING + np.square(state[:, 3:]).sum(axis=1) / WALKING_M_S**2, 1)
+    return state @ step.T, step @ covariance @ step.T + pace[:, None, None] * noise
 
 
 def earlier(state: Floats, age_s: Floats | float) -> Floats:

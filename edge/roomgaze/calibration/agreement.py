@@ -1,26 +1,26 @@
 """Heads in the room, where detections in two or more views agree on a place and on a head's size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from roomgaze.core.arrays import Bools, Floats, Ints
+from roomgaze.core.arrays import Floats, Ints
+from roomgaze.core.columns import Columns
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze.geometry.triangulation import misfit, sight_information, triangulate
-from roomgaze.perception.tracking.bounds import Bounds
 
 ACROSS_M = 0.04  # a detection's error across its ray, calibration and timing included
 ALONG_SHARE = 0.15  # the error of the distance that its size gives; heads differ by about as much
 FITS = 3.0**2  # the largest misfit of a detection to its head
-EXPLAINS = 4.5**2  # looser, since a track is only predicted
+LOWEST_M, HIGHEST_M = 0.2, 2.3  # from lying on a mattress to the tallest of people
 MIN_SCORE_SUM = 1.1
 
 
 @dataclass(frozen=True)
-class Guesses:
+class Guesses(Columns):
     """Where single views put heads: sharp across the line of sight, and vague along it."""
 
     camera: Ints  # (n,)
@@ -44,34 +44,19 @@ class Guesses:
         information = sight_information(rays, across_m, ALONG_SHARE * distance_m)
         return cls(np.full(len(score), index), point_m, information, score)
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-
-    def select(self, kept: Bools) -> Self:
-        return type(self)(*(column[kept] for column in vars(self).values()))
-
     def misfits(self, heads_m: Floats) -> Floats:
         """(heads, n)."""
         return misfit(heads_m[:, None] - self.point_m, self.information)
 
-    def unexplained_by(self, heads_m: Floats) -> Self:
-        return self.select(np.all(self.misfits(heads_m) > EXPLAINS, axis=0))
 
-
-def agreed_heads(guesses: Guesses, bounds: Bounds) -> Floats:
-    """Points (heads, 3), best first."""
-    return np.array([head_m for head_m, _ in agreements(guesses, bounds)]).reshape(-1, 3)
-
-
-def agreements(guesses: Guesses, bounds: Bounds) -> Iterator[tuple[Floats, Ints]]:
+def agreements(guesses: Guesses) -> Iterator[tuple[Floats, Ints]]:
     """Each head, with its guesses. A guess serves one head only, so crossing rays make no ghost."""
     pairs = np.argwhere(guesses.camera[:, None] < guesses.camera)
     points_m = triangulate(guesses.point_m[pairs], guesses.information[pairs])
     fitting = (misfit(points_m[:, None] - guesses.point_m[pairs], guesses.information[pairs]) < FITS).all(
         axis=1
     )
-    points_m = points_m[fitting][bounds.contain(points_m[fitting])]
+    points_m = points_m[fitting & (points_m[:, 2] > LOWEST_M) & (points_m[:, 2] < HIGHEST_M)]
     misfits = guesses.misfits(points_m)
     support = (misfits < FITS) * guesses.score * (1 - 0.25 * misfits / FITS)
     of_camera = guesses.camera == np.arange(guesses.camera.max(initial=0) + 1)[:, None]

@@ -1,0 +1,86 @@
+"""The log-odds that a track is a person: a logistic model of what all views have lately said.
+
+Frames of one still thing are not independent, so a track's score tends to this and never adds it up.
+`roomgaze-tools fit existence` makes the weights.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from roomgaze.core.arrays import Floats
+from roomgaze.core.people import POSTURES
+from roomgaze.geometry.angles import bearing
+from roomgaze.perception.tracking import tracks as cue
+from roomgaze.perception.tracking.bounds import Bounds
+from roomgaze.perception.tracking.tracks import LiveTracks
+from roomgaze.perception.tracking.yaw_agreement import yaw_agreement
+
+WEIGHTS = Path(__file__).with_name("existence.json")
+# Each feature, and the way that it may count. All but the yaws' lie between 0 and 1.
+FEATURES = {
+    "prior": 0,
+    "body": 1,  # the detector's, in the best view
+    "second_body": 1,  # and in the next best
+    "head": 1,
+    "second_head": 1,
+    "crop": 1,  # the pose network's word that there is a head
+    "second_crop": 1,
+    "foreground": 1,
+    "moving": 1,  # a body, or a head, that has moved of late
+    "lying": 1,  # foreground where someone was last seen to lie
+    "settled": -1,  # it has long been part of the background
+    "misfit": -1,  # of its size against the floor
+    "denied": -1,  # the share of the cameras that should see it, and do not
+    "yaws_agree": 1,
+    "yaws_differ": -1,
+    "covered": -1,  # its head is in the box of a better track
+    "on_wall": -1,  # the chance that it is on the outline or beyond
+}
+WALL_M = 0.1
+EVEN = cue.level(0.0)  # the cue of a network that cannot tell
+
+
+@cache
+def fitted_weights(output: str) -> Floats:
+    """For a detector whose last output is "body", or "head"."""
+    weights = json.loads(WEIGHTS.read_bytes())[output]
+    return np.array([weights[name] for name in FEATURES])
+
+
+def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: float) -> Floats:
+    """(tracks, FEATURES). `maturity`, from 0 to 1, is how far the backgrounds can be trusted."""
+    cues, count = tracks.cues, len(tracks)
+    ranked = np.sort(np.concatenate([np.zeros((count, 1, cue.CUES)), cues], axis=1), axis=1)
+    best, second = ranked[:, -1], ranked[:, -2]
+    support = cues[..., cue.BODY : cue.CROP + 1].max(axis=2)
+    weights = support / support.sum(axis=1, keepdims=True).clip(1e-6)
+    usual = np.einsum("tc,tck->tk", weights, cues)  # over the views that speak for it
+    asked = cues[..., cue.ASKED]
+    agreement = yaw_agreement(
+        tracks.facing, bearing(cameras_m - tracks.position_m[:, None]), cues[..., cue.CROP] > EVEN
+    )
+    sigma_m = np.sqrt(tracks.covariance[:, 0, 0] + tracks.covariance[:, 1, 1])
+    foreground = best[:, cue.FOREGROUND]
+    columns = {
+        "prior": np.ones(count),
+        "body": best[:, cue.BODY],
+        "second_body": second[:, cue.BODY],
+        "head": best[:, cue.HEAD],
+        "second_head": second[:, cue.HEAD],
+        "crop": best[:, cue.CROP],
+        "second_crop": second[:, cue.CROP],
+        "foreground": foreground,
+        "moving": tracks.stirred * support.max(axis=1),
+        "lying": foreground * (tracks.posture == POSTURES.index("lying")),
+        "settled": maturity * (1 - foreground) * (1 - tracks.stirred),
+        "misfit": usual[:, cue.MISFIT],
+        "denied": (asked * (1 - support / EVEN).clip(0)).sum(axis=1) / asked.sum(axis=1).clip(1),
+        "yaws_agree": agreement.clip(0),
+        "yaws_differ": (-agreement).clip(0),
+        "covered": usual[:, cue.COVERED],
+        "on_wall": 0.5 - 0.5 * np.tanh((bounds.floor.clearance_m(tracks.position_m) - WALL_M) / sigma_m),
+    }
+    return np.array([columns[name] for name in FEATURES]).T

@@ -1,0 +1,116 @@
+"""What the tracker knows of each track, and what the cameras tell it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from roomgaze.core.arrays import Bools, Floats, Ints
+from roomgaze.core.columns import Columns
+from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE
+from roomgaze.geometry import boxes
+from roomgaze.geometry.camera import Camera
+from roomgaze.perception.tracking import kalman, yaw_agreement
+from roomgaze.perception.tracking.ranging import height_likelihood
+from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
+
+# What a camera has lately said of a track, each from 0 to 1: the columns of `Tracks.cues`.
+BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, ASKED = range(CUES := 7)
+ADRIFT_S = 0.3
+TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
+SUREST_LOGIT = 6.0
+
+
+def level(logit: Floats | float) -> Floats:
+    """A network's logit as a cue: from 0, for nothing seen, to 1."""
+    return np.asarray(np.clip((logit - UNSEEN_LOGIT) / (SUREST_LOGIT - UNSEEN_LOGIT), 0, 1))
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One run of the detector on one camera's picture, and how that picture has changed."""
+
+    camera: int
+    age_s: float
+    bodies: Bodies
+    change: Callable[[Floats, Floats], tuple[float, float]]  # see `Background.change`
+    watched_s: float  # the age of the background
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The pose network's answers for the crop of each track in each camera."""
+
+    age_s: Floats  # (cameras,) of each picture
+    looked: Bools  # (tracks, cameras): which have a crop
+    is_head: Floats  # (tracks, cameras)
+    miss_m: Floats  # (tracks, cameras, 3): the head's centre, from the crop's
+    yaw: Floats  # (tracks, cameras, states of room yaw)
+
+
+@dataclass
+class LiveTracks(Columns):
+    """Confirmed tracks, which are people, and tentative ones. The oldest comes first."""
+
+    key: Ints  # names a track for as long as it lasts
+    person: Ints  # its public id, or 0 while it is tentative
+    log_odds: Floats  # that it is a person
+    state: Floats  # (tracks, 6): the head's place and velocity
+    covariance: Floats  # (tracks, 6, 6)
+    postures: Floats  # (tracks, POSTURES): the detector's log probabilities, smoothed
+    stirred: Floats  # from 0 to 1: how plainly it has moved of late
+    cues: Floats  # (tracks, cameras, CUES)
+    detected: Bools  # (tracks, cameras): by the last scan of each
+    extent_px: Floats  # (tracks, cameras, 4): the last box in each, from the head; NaN before the first
+    votes: Floats  # (tracks, cameras): how far the last crop of each is trusted
+    unread_s: Floats  # since any crop showed its head
+    facing: Floats  # (tracks, cameras, yaw_agreement.STATES): the last distribution of each over room yaw
+
+    @classmethod
+    def at(cls, heads_m: Floats, covariance: Floats, first_key: int, cameras: int) -> Self:
+        count = len(heads_m)
+        return cls(
+            key=first_key + np.arange(count),
+            person=np.zeros(count, int),
+            log_odds=np.full(count, np.nan),
+            state=np.column_stack([heads_m, np.zeros((count, 3))]),
+            covariance=kalman.first_covariance(covariance),
+            postures=np.zeros((count, len(POSTURES))),
+            stirred=np.zeros(count),
+            cues=np.zeros((count, cameras, CUES)),
+            detected=np.zeros((count, cameras), bool),
+            extent_px=np.full((count, cameras, 4), np.nan),
+            votes=np.zeros((count, cameras)),
+            unread_s=np.full(count, np.inf),
+            facing=np.ones((count, cameras, yaw_agreement.STATES)),
+        )
+
+    @property
+    def position_m(self) -> Floats:
+        return self.state[:, :3]
+
+    @property
+    def adrift(self) -> Bools:
+        """Those whose head no crop shows, so that only the detector can place them."""
+        return np.asarray(self.unread_s > ADRIFT_S)
+
+    @property
+    def rank(self) -> Ints:
+        """0 for the best founded: people by age, and then the others by their odds."""
+        return np.lexsort(
+            (np.where(self.person > 0, self.person, -self.log_odds), self.person == 0)
+        ).argsort()
+
+    @property
+    def posture(self) -> Ints:
+        likeliest = (self.postures + np.log(height_likelihood(self.state[:, 2]))).argmax(axis=1)
+        return np.where(self.postures.any(axis=1), likeliest, UNKNOWN_POSTURE)
+
+    def boxes_px(self, index: int, camera: Camera) -> Floats:
+        """(tracks, 4): where each body is in a camera's picture. NaN beyond its lens's reach."""
+        head_px, trunk_px = camera.project(self.position_m - np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]]))
+        range_m = np.linalg.norm(self.position_m - camera.position_m, axis=1, keepdims=True)
+        half_px = TRUNK_M * camera.matrix.diagonal()[:2] / range_m
+        known_px = self.extent_px[:, index] + np.tile(head_px, 2)
+        return np.where(np.isnan(known_px), boxes.around(trunk_px, half_px), known_px)
