@@ -33,8 +33,8 @@ VALIDATION_SHARE = 1 / 40
 def samples(
     out: Out,
     data: Data,
-    busts: Annotated[int, typer.Option(min=40, help="Cut-out heads and shoulders.")] = 80_000,
-    scenes: Annotated[int, typer.Option(min=40, help="Cluttered rooms with people.")] = 4_200,
+    busts: Annotated[int, typer.Option(min=40, help="Cut-out heads and shoulders.")] = 70_000,
+    scenes: Annotated[int, typer.Option(min=40, help="Cluttered rooms with people.")] = 6_000,
     people: People = None,
     seed: Seed = 0,
 ) -> None:
@@ -106,16 +106,57 @@ def lounge(
     people: Annotated[int, typer.Option(min=0, max=3)] = 0,
     seconds: Annotated[float, typer.Option(min=1, max=3600)] = 120,
     mirror: bool = False,
+    lively: Annotated[
+        bool, typer.Option(help="A dog roams, a fan turns, and the light is switched.")
+    ] = False,
     night: Night = False,
     seed: Seed = 0,
 ) -> None:
     """Render, at 5 fps, a lounge with a playing TV, posters, a coat stand and a dog."""
     from roomgaze_tools.simulate.avatar import load_avatars
+    from roomgaze_tools.simulate.homes import made_lively
     from roomgaze_tools.simulate.lounge import plan_lounge
     from roomgaze_tools.simulate.recording import write_recording
 
     plan = plan_lounge(data, load_avatars(data, "test"), people, seconds, mirror, seed)
+    plan = made_lively(plan, np.random.default_rng(seed)) if lively else plan
     write_recording(plan, out, seed, out.name, night)
+
+
+@app.command()
+def nap(
+    out: Out, data: Data, seconds: Annotated[float, typer.Option(min=1, max=3600)] = 1200, seed: Seed = 0
+) -> None:
+    """Render, at 5 fps, a nap on the sofa with the face hidden, and a change to infrared half way."""
+    from roomgaze_tools.simulate.avatar import load_avatars
+    from roomgaze_tools.simulate.homes import plan_nap
+    from roomgaze_tools.simulate.recording import write_recording
+
+    write_recording(plan_nap(data, load_avatars(data, "test"), seconds, seed), out, seed, out.name)
+
+
+@app.command()
+def visits(
+    out: Out,
+    data: Data,
+    rooms: Annotated[int, typer.Option(min=1, max=1000)] = 36,
+    seconds: Annotated[float, typer.Option(min=1, max=600)] = 20,
+    seed: Seed = 0,
+) -> None:
+    """Render short recordings of validation avatars in dim, cluttered rooms, for `fit existence`."""
+    from roomgaze_tools.simulate.avatar import load_avatars
+    from roomgaze_tools.simulate.furniture import opaque
+    from roomgaze_tools.simulate.homes import plan_visit
+    from roomgaze_tools.simulate.recording import film_meeting
+    from roomgaze_tools.simulate.renderer import Lighting
+    from roomgaze_tools.train.real import coco_people
+
+    avatars = load_avatars(data, "validation")
+    photos = [opaque(each.picture) for each in coco_people(data, "validation") if len(each.figures) == 0]
+    for number in range(rooms):
+        rng, name = np.random.default_rng([seed, number]), f"{number:02}"
+        lighting = Lighting.random(rng, rng.random()).dimmed(np.exp(rng.uniform(-1.8, 0)))
+        film_meeting(plan_visit(data, avatars, photos, seconds, rng), out / name, name, lighting, rng)
 
 
 @app.command()

@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from roomgaze.core import people
 from roomgaze.core.arrays import Floats
-from roomgaze.geometry.angles import wrap
+from roomgaze.geometry.angles import bearing, elevation, wrap
 from roomgaze_tools.simulate.avatar import CHEST, HEAD, HIPS, JOINTS, NECK, PARENTS, Avatar
 from roomgaze_tools.simulate.mesh import Finish, Piece
 
@@ -17,6 +19,7 @@ ARMS_DOWN = np.array([[0.0, 0.17, -1.0], [0.25, 0.08, -1.0]])
 ARMS_ON_TABLE = np.array([[0.4, 0.15, -1.0], [1.0, -0.35, 0.1]])
 HAND_AT_FACE = np.array([[0.85, 0.0, -0.6], [-0.25, -0.4, 1.0]])
 CHEST_SHARE = 0.25  # of the head's turn from the hips
+LYING_HIPS_M = 0.13  # over what they lie on
 _SIDES = ((1, 7, 10), (-1, 15, 18))  # the sign of y, the upper arm's joint, the thigh's joint
 _ANKLES = [12, 20]
 
@@ -35,6 +38,29 @@ class Posture:
     stride: float = 0.0  # -1 to 1: how far the left leg is ahead
     arms: tuple[Floats, Floats] = (ARMS_DOWN, ARMS_DOWN)  # left, right
     lift_m: float = 0.0  # off the floor
+    lying: float = 0.0  # 1 has tipped over backwards about the hips
+    side_deg: float = 0.0  # and turned about the spine: 0 lies on the back, 180 on the belly
+
+    @property
+    def name(self) -> people.Posture:
+        return "lying" if self.lying > 0.5 else "sitting" if self.seated > 0.5 else "standing"
+
+    @property
+    def tilt(self) -> Floats:
+        """The rotation of the whole body, from upright."""
+        tipped = rotation(self.body_yaw_deg, 90 * self.lying)
+        return np.asarray(tipped @ rotation(self.side_deg * self.lying - self.body_yaw_deg))
+
+    def laid_down(self, lying: float, side_deg: float) -> Self:
+        """This upright posture tipped over, with the head carried along."""
+        tipped = replace(self, lying=lying, side_deg=side_deg)
+        return tipped.head_turned(tipped.tilt)
+
+    def head_turned(self, turn: Floats) -> Self:
+        head = turn @ rotation(self.yaw_deg, self.pitch_deg, self.roll_deg)
+        yaw_deg, pitch_deg = float(bearing(head[:, 0])), float(elevation(head[:, 0]))
+        roll_deg = math.degrees(math.atan2(head[2, 1], head[2, 2]))
+        return replace(self, yaw_deg=yaw_deg, pitch_deg=pitch_deg, roll_deg=roll_deg)
 
 
 @dataclass(frozen=True)
@@ -51,13 +77,15 @@ class Body:
     @cached_property
     def joints(self) -> Floats:
         """Transforms (joints, 4, 4) from the avatar at rest to the room, with the lower foot on the floor."""
-        rest, turns = self.avatar.rest_m, _turns(self.avatar, self.posture) * self.scale
+        rest, posture = self.avatar.rest_m, self.posture
+        turns = posture.tilt @ _turns(self.avatar, posture.head_turned(posture.tilt.T)) * self.scale
         turns[HEAD] *= self.head_scale
         placed = np.zeros((JOINTS, 3))
         for joint in range(1, JOINTS):
             placed[joint] = placed[PARENTS[joint]] + turns[PARENTS[joint]] @ self.avatar.bones_m[joint]
-        ankle_m = self.scale * rest[_ANKLES, 2].min() + self.posture.lift_m
-        placed += (*self.posture.place_m, ankle_m - placed[_ANKLES, 2].min())
+        upright_m = self.scale * rest[_ANKLES, 2].min() - placed[_ANKLES, 2].min()
+        hips_m = np.interp(posture.lying, (0, 1), (upright_m, LYING_HIPS_M * self.scale))
+        placed += (*posture.place_m, hips_m + posture.lift_m)
         joints = np.tile(np.eye(4), (JOINTS, 1, 1))
         joints[:, :3, :3] = turns
         joints[:, :3, 3] = placed - np.einsum("jab,jb->ja", turns, rest)
@@ -66,6 +94,16 @@ class Body:
     @cached_property
     def head_m(self) -> Floats:
         return np.asarray(self.joints[HEAD, :3] @ np.append(self.avatar.head_center_m, 1.0))
+
+    @property
+    def ankles_m(self) -> Floats:
+        """(2, 3)."""
+        return np.array([self.joints[joint, :3] @ (*self.avatar.rest_m[joint], 1.0) for joint in _ANKLES])
+
+    @property
+    def trunk_yaw_deg(self) -> float:
+        """Where the chest faces. NaN for someone who lies."""
+        return math.nan if self.posture.name == "lying" else float(bearing(self.joints[CHEST, :3, 0]))
 
     def pieces(self, label: int = 255, bust: bool = False) -> list[Piece]:
         center = tuple(self.avatar.head_center_m)
@@ -86,7 +124,7 @@ def rotation(yaw_deg: float, pitch_deg: float = 0.0, roll_deg: float = 0.0) -> F
 
 
 def _turns(avatar: Avatar, posture: Posture) -> Floats:
-    """Each joint's rotation in the room, (joints, 3, 3)."""
+    """Each joint's rotation in the room for an upright posture, (joints, 3, 3)."""
     body, lean = posture.body_yaw_deg, posture.lean_deg
     twist = float(wrap(posture.yaw_deg - body))
     turns = np.tile(rotation(body), (JOINTS, 1, 1))

@@ -1,5 +1,6 @@
 """Furniture and its textures, built from cubes, balls and drums."""
 
+import colorsys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,7 +11,6 @@ import numpy as np
 from roomgaze.core.arrays import Floats, Image
 from roomgaze_tools.simulate.body import rotation
 from roomgaze_tools.simulate.mesh import Finish, Mesh, Piece, Texture, ball, cube, drum
-from roomgaze_tools.simulate.variety import random_colour
 
 TABLE_HEIGHT_M = 0.72
 
@@ -35,6 +35,10 @@ class Spot:
         transform[:3, :3] = rotation(self.yaw_deg) * size_m
         transform[:3, 3] = rotation(self.yaw_deg) @ np.array(center_m) + (self.x_m, self.y_m, 0.0)
         return Piece(mesh or cube(), texture or plaster(), transform[None], Finish(gain=tuple(colour)))
+
+
+def random_colour(rng: np.random.Generator) -> tuple[float, ...]:
+    return colorsys.hsv_to_rgb(rng.random(), rng.random() ** 2, rng.uniform(0.04, 0.95))
 
 
 def opaque(picture: Image) -> Texture:
@@ -76,6 +80,46 @@ def table(spot: Spot, size_m: tuple[float, float], colour: Sequence[float]) -> l
 def chair(spot: Spot, colour: Sequence[float]) -> list[Piece]:
     seat = spot.put((0.03, 0, 0.39), (0.42, 0.44, 0.05), colour)
     return [seat, spot.put((-0.21, 0, 0.66), (0.04, 0.42, 0.46), colour), *_legs(spot, 0.18, 0.19, 0.38)]
+
+
+def wheelchair(spot: Spot, colour: Sequence[float]) -> list[Piece]:
+    axle = np.eye(4)
+    axle[:3, :3] = rotation(0, 0, 90) * (0.6, 0.6, 0.03)
+    hubs = (spot.put((-0.08, side, 0.3), (1, 1, 1), (0.15, 0.15, 0.15), drum()) for side in (-0.29, 0.29))
+    rests = [spot.put((0, side, 0.68), (0.4, 0.05, 0.04), (0.1, 0.1, 0.1)) for side in (-0.26, 0.26)]
+    return chair(spot, colour) + rests + [replace(hub, joints=hub.joints @ axle) for hub in hubs]
+
+
+def bed(spot: Spot, height_m: float, rng: np.random.Generator, linen: Texture) -> list[Piece]:
+    """Its pillow is at -x."""
+    size_m = (2.1, rng.uniform(0.8, 1.6), height_m)
+    mattress = spot.put((0, 0, height_m / 2), size_m, rng.uniform(0.5, 1.1, 3).tolist(), None, linen)
+    return [mattress, spot.put((-0.8, 0, height_m), (0.4, 0.6, 0.14), random_colour(rng), ball())]
+
+
+def blanket(spot: Spot, height_m: float, rng: np.random.Generator, linen: Texture) -> list[Piece]:
+    """Over the hips and legs of someone who lies at this spot, or over nobody."""
+    size_m, colour = (rng.uniform(1.2, 1.7), 0.9, 0.56), random_colour(rng)
+    return [spot.put((rng.uniform(0.3, 0.5), 0, height_m + 0.06), size_m, colour, ball(), linen)]
+
+
+def desk(spot: Spot, rng: np.random.Generator, picture: Texture) -> list[Piece]:
+    """In front of someone who sits at this spot, with a monitor."""
+    ahead = Spot(*spot.put((0.65, 0, 0), (1, 1, 1), (1, 1, 1)).joints[0, :2, 3], spot.yaw_deg + 180)
+    top = table(ahead, (0.7, rng.uniform(1.0, 1.8)), random_colour(rng))
+    return top + screen(ahead, TABLE_HEIGHT_M + 0.25, (rng.uniform(0.3, 0.6), 0.32), picture)
+
+
+def fan(spot: Spot, turn_deg: float) -> list[Piece]:
+    """On a stand, with its blades turned this far."""
+    hub = spot.put((0, 0, 1.2), (1, 1, 1), (0.8, 0.8, 0.8), ball())
+    blades = np.tile(np.eye(4), (3, 1, 1))
+    for number, blade in enumerate(blades):
+        turn = rotation(0, 0, turn_deg + 120 * number)
+        blade[:3] = np.column_stack([turn * (0.03, 0.13, 0.2), turn @ (0.08, 0, 0.11)])
+    stand = spot.put((0, 0, 0.6), (0.04, 0.04, 1.2), (0.7, 0.7, 0.7))
+    motor = spot.put((0, 0, 1.2), (0.18, 0.13, 0.13), (0.7, 0.7, 0.7), ball())
+    return [stand, motor, *(replace(hub, joints=hub.joints @ blade) for blade in blades)]
 
 
 def _legs(spot: Spot, x_m: float, y_m: float, height_m: float) -> list[Piece]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -41,12 +41,7 @@ class Lounge:
         self.tv = Target(name="tv", shape="screen", center_m=tv_m, size_m=TV_M, facing_deg=0)
         self._reflection = np.array([[-1, 0, 0, 2 * x], *np.eye(4)[1:]]) if mirror else None
         self._seed = int(rng.integers(2**31))
-        self._faces = [
-            (photo, head)
-            for photo in real.coco_photos(data, "train")
-            for head in photo.heads[photo.sure]
-            if head[2] > 40
-        ]
+        self._faces = _faces(data)
         self._fixtures = self._shell(rng) + self._furniture(rng)
         self._shot = lru_cache(maxsize=1)(self._with_shot)
 
@@ -100,6 +95,12 @@ class Lounge:
         pieces += furniture.sofa(Spot(0.4 * x, 0.45, 90), rng) + furniture.dog(Spot(0.7, 0.75 * y, -40), rng)
         pieces += furniture.coat_stand(Spot(0.8 * x, y - 0.4, 270), rng)
         return pieces + furniture.lamp(Spot(0.4, 0.2 * y), rng) + furniture.plant(Spot(x - 0.4, 0.2 * y), rng)
+
+
+@cache
+def _faces(data: Path) -> list[tuple[real.Photo, Floats]]:
+    photos = real.coco_frames(data, "train")
+    return [(photo, head) for photo in photos for head in photo.heads[photo.sure] if head[2] > 40]
 
 
 def _odd(rng: np.random.Generator, camera: Camera) -> Camera:

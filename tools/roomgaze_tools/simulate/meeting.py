@@ -10,10 +10,11 @@ import numpy as np
 from roomgaze.attention import Target
 from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Floats
-from roomgaze.core.people import UNKNOWN_POSTURE
+from roomgaze.core.people import POSTURES
 from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import bearing, direction, elevation
 from roomgaze.geometry.camera import Camera
+from roomgaze.geometry.floor import Floor
 from roomgaze_tools.simulate.avatar import Avatar
 from roomgaze_tools.simulate.behaviour import Habit, wander
 from roomgaze_tools.simulate.body import ARMS_DOWN, ARMS_ON_TABLE, Body, Posture
@@ -55,6 +56,8 @@ class Meeting:
     targets: Sequence[Target]  # those of the room that labels may name
     frames: int
     fps: int = FPS
+    props: Sequence[Sequence[Piece]] = ()  # things that move: for each frame, if there are any
+    relit_s: float = math.inf  # when the lights go out, or come on
 
     def thinned(self, every: int) -> Self:
         """As cameras with a lower frame rate see it."""
@@ -63,11 +66,12 @@ class Meeting:
 
     def truth(self) -> Tracks:
         """Each head, in the frames in which it is inside the room."""
+        floor = Floor(self.room.outline_m)
         rows = [
             (frame, number, actor, body)
             for frame in range(self.frames)
             for number, actor in enumerate(self.actors, 1)
-            if (body := actor.bodies[frame]).head_m[1] > 0
+            if floor.contains((body := actor.bodies[frame]).head_m[None])[0]
         ]
         frames = np.array([row[0] for row in rows], int)
         return Tracks(
@@ -79,8 +83,8 @@ class Meeting:
             yaw_deg=np.array([body.posture.yaw_deg for *_, body in rows]),
             yaw_sigma_deg=np.full(len(rows), np.nan),
             pitch_deg=np.array([body.posture.pitch_deg for *_, body in rows]),
-            posture=np.full(len(rows), UNKNOWN_POSTURE),
-            trunk_yaw_deg=np.full(len(rows), np.nan),
+            posture=np.array([POSTURES.index(body.posture.name) for *_, body in rows], int),
+            trunk_yaw_deg=np.array([body.trunk_yaw_deg for *_, body in rows]),
             target=tuple(actor.looks[frame] for frame, _, actor, _ in rows),
         )
 
@@ -161,13 +165,20 @@ def _possible(wanted: Sequence[str], others_m: Mapping[str, Floats], targets: Se
 
 
 def bodies_of(
-    rng: np.random.Generator, avatar: Avatar, move: Movement, yaw_deg: Floats, pitch_deg: Floats
+    rng: np.random.Generator,
+    avatar: Avatar,
+    move: Movement,
+    yaw_deg: Floats,
+    pitch_deg: Floats,
+    side_deg: float = 0.0,
+    bed_m: float = 0.0,
 ) -> list[Body]:
+    """Where they lie, it is turned by `side_deg`, on something `bed_m` high."""
     roll_deg, lean_deg = wander((2, len(yaw_deg)), 4 * FPS, rng) * [[3.0], [3.0]]
     bodies = []
     for i, seated in enumerate(move.seated):
         arm = ARMS_DOWN + seated * (ARMS_ON_TABLE - ARMS_DOWN)
-        lean = seated * (7 + lean_deg[i]) + 80 * seated * (1 - seated)
+        lean = seated * (7 + lean_deg[i]) + 80 * seated * (1 - seated) * (1 - move.lying[i])
         place_m = (move.place_m[i, 0], move.place_m[i, 1])
         posture = Posture(
             place_m,
@@ -180,5 +191,7 @@ def bodies_of(
             move.stride[i],
             (arm, arm),
         )
+        if lying := move.lying[i]:
+            posture = replace(posture.laid_down(lying, side_deg), lift_m=lying * bed_m)
         bodies.append(Body(avatar, posture))
     return bodies

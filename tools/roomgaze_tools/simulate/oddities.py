@@ -10,7 +10,6 @@ from roomgaze_tools.simulate.furniture import Spot, opaque
 from roomgaze_tools.simulate.meeting import Actor, Meeting
 from roomgaze_tools.simulate.mesh import Piece, ball
 from roomgaze_tools.simulate.optics import aimed_camera
-from roomgaze_tools.simulate.renderer import Lighting
 from roomgaze_tools.simulate.room import HEIGHT_M, MeetingRoom
 
 GLOOM = np.array([0.18, 0.4, 0.22])  # BGR, of the usual light
@@ -26,12 +25,6 @@ def made_odd(meeting: Meeting, seed: int) -> Meeting:
         meeting,
         room=replace(meeting.room, cameras=cameras),
         actors=[_helmeted(actor, rng) for actor in meeting.actors],
-    )
-
-
-def gloomy(lighting: Lighting) -> Lighting:
-    return replace(
-        lighting, sky=GLOOM * lighting.sky, ground=GLOOM * lighting.ground, lamps=GLOOM * lighting.lamps
     )
 
 

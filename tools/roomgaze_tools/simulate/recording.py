@@ -1,6 +1,6 @@
 """Films a meeting: a recording folder, with its truth and its room file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import av
@@ -13,7 +13,7 @@ from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.film import Film
 from roomgaze_tools.simulate.meeting import Meeting
-from roomgaze_tools.simulate.oddities import gloomy
+from roomgaze_tools.simulate.oddities import GLOOM
 from roomgaze_tools.simulate.renderer import Lighting
 from roomgaze_tools.tracks import write_tracks
 
@@ -37,25 +37,39 @@ def write_truth(meeting: Meeting, folder: Path, name: str) -> None:
 def write_recording(
     meeting: Meeting, folder: Path, seed: int, name: str, night: bool = False, gloom: bool = False
 ) -> None:
-    write_truth(meeting, folder, name)
     rng = np.random.default_rng(seed)
     lighting = None if night else Lighting.random(rng, harshness=0.15)
-    lighting = gloomy(lighting) if lighting and gloom else lighting
+    film_meeting(meeting, folder, name, lighting.dimmed(GLOOM) if lighting and gloom else lighting, rng)
+
+
+def film_meeting(
+    meeting: Meeting, folder: Path, name: str, lighting: Lighting | None, rng: np.random.Generator
+) -> None:
+    """With no `lighting` it is night. Where the meeting is relit, day and night change places."""
+    write_truth(meeting, folder, name)
+    lightings = [lighting]
+    if meeting.relit_s < meeting.frames / meeting.fps:
+        lightings.append(None if lighting else Lighting.random(rng, harshness=0.15))
     for camera in meeting.room.cameras:
-        pictures = tqdm(
-            _pictures(meeting, Film(camera, lighting, rng)), camera.name, meeting.frames, mininterval=5
-        )
+        films = [Film(camera, each, rng) for each in lightings]
+        pictures = tqdm(_pictures(meeting, films), camera.name, meeting.frames, mininterval=5)
         encode(pictures, camera, meeting.fps, folder / f"{camera.name}.mp4")
 
 
-def _pictures(meeting: Meeting, film: Film) -> Iterator[Image]:
-    shown = None
-    for frame in (np.arange(meeting.frames) - round(film.camera.delay_s * meeting.fps)).clip(0).tolist():
-        people = [piece for actor in meeting.actors for piece in actor.bodies[frame].pieces()]
-        backdrop = meeting.room.pieces(frame / meeting.fps)
-        if people or backdrop is not shown:
-            picture = film.expose(people + meeting.room.reflections(people), backdrop)
-            shown = backdrop
+def _pictures(meeting: Meeting, films: Sequence[Film]) -> Iterator[Image]:
+    shown: list[object] = []
+    for frame in (np.arange(meeting.frames) - round(films[0].camera.delay_s * meeting.fps)).clip(0).tolist():
+        bodies, props = (
+            [actor.bodies[frame] for actor in meeting.actors],
+            meeting.props and meeting.props[frame],
+        )
+        film, backdrop = (
+            films[int(frame / meeting.fps >= meeting.relit_s)],
+            meeting.room.pieces(frame / meeting.fps),
+        )
+        if list(map(id, scene := [film, backdrop, props, *bodies])) != list(map(id, shown)):
+            moving = [piece for body in bodies for piece in body.pieces()] + list(props or ())
+            picture, shown = film.expose(moving + meeting.room.reflections(moving), backdrop), scene
         yield film.develop(picture)
 
 

@@ -1,7 +1,7 @@
 """Draws pieces through a calibrated camera, with OpenGL on Mesa's software rasteriser: no GPU, no screen."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -39,6 +39,9 @@ class Lighting:
         toward = direction(rng.uniform(0, 360, LAMPS), rng.uniform([40, 10, -10], [90, 70, 45]))
         ground = ambient * rng.uniform(0.75 - 0.6 * harshness, 0.85)
         return cls(ambient * tints[0], ground * tints[1], toward, strengths[:, None] * tints[2:])
+
+    def dimmed(self, gain: Floats | float) -> Self:
+        return replace(self, sky=gain * self.sky, ground=gain * self.ground, lamps=gain * self.lamps)
 
 
 class Canvas:

@@ -9,9 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.lib.format import open_memmap
+from numpy.typing import NDArray
 from tqdm import tqdm
 
-from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.arrays import Floats, Image, Ints
+from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import bearing, direction, elevation, wrap
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
@@ -32,6 +34,19 @@ VIEWS_A_ROOM = 3
 DECOYS_A_SCENE = 10
 SHOWN, HIDDEN = 0.55, 0.15  # shares of a head in view: between them it is neither taught nor denied
 DECOY_CLEARANCE_M = 0.24
+PLAIN_M2, LOST_M2 = 0.11, 0.015  # the same for the area of a body in view; a whole one has about 0.5
+# One person in a picture, in its pixels. NaN is unknown.
+FIGURE = np.dtype(
+    [
+        ("box", float, 4),  # round what shows of them
+        ("plain", bool),  # if not, they are neither taught nor denied
+        ("head", float, 3),  # x, y and size, also where it is hidden
+        ("head_shown", float),  # the share of it
+        ("feet", float, 2),  # the floor between them
+        ("feet_shown", float),
+        ("posture", float),  # an index into POSTURES
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +54,10 @@ class Samples:
     """One split's files. Pictures are BGR and a fourth channel: how much of the pixel is a person."""
 
     busts: Image  # (n, TILE_PX, TILE_PX, 4), on black
-    bust_angles: Floats  # (n, 3): view yaw, pitch, and the camera's elevation from the head
+    bust_angles: Floats  # (n, 4): view yaw, pitch, the camera's elevation from the head, the trunk's view yaw
     scenes: Image  # (n, height, width, 4)
-    scene_heads: Floats  # (n, 5): scene, x and y in pixels, size in pixels, share in view
+    figures: NDArray[np.void]  # (n,) of FIGURE
+    figure_scenes: Ints  # (n,) the scene of each
     tiles: Image  # (n, TILE_PX, TILE_PX, 4), cut from the scenes by the hub's own code
     tile_angles: Floats  # as `bust_angles`; yaw and pitch are NaN where the tile is no head
 
@@ -69,7 +85,7 @@ def render_samples(
 
 def _write_busts(rng: np.random.Generator, avatars: Sequence[Avatar], folder: Path, count: int) -> None:
     pictures = open_memmap(folder / "busts.npy", "w+", np.uint8, (count, TILE_PX, TILE_PX, 4))
-    angles = np.empty((count, 3))
+    angles = np.empty((count, 4))
     lenses = {
         distance_m: _canvas(TILE_PX * distance_m / TILE_M, (TILE_PX, TILE_PX), 2.0)
         for distance_m in (1.0, 2.0, 3.0, 5.0)
@@ -91,7 +107,7 @@ def _write_scenes(
     pictures = open_memmap(folder / "scenes.npy", "w+", np.uint8, (count, *SCENE_PX[::-1], 4))
     textures = [opaque(photo) for photo in photos]
     lenses = {focal_px: _canvas(focal_px, SCENE_PX, 1.6) for focal_px in SCENE_FOCALS_PX}
-    heads, tiles, angles = [], [], []
+    figures, figure_scenes, tiles, angles = [], [], [], []
     for i in tqdm(range(count), "scenes", mininterval=5):
         if i % VIEWS_A_ROOM == 0:
             room = random_clutter(rng, avatars, textures)
@@ -100,17 +116,17 @@ def _write_scenes(
         labelled = list(zip(room.bodies, range(255, 0, -8), strict=False))
         people = [piece for body, label in labelled for piece in body.pieces(label)]
         scene = lenses[focal_px].render(people + room.pieces, Lighting.random(rng, rng.random()), camera)
-        shown = np.array([_share_in_view(scene, camera, body.head_m, label) for body, label in labelled])
+        seen = np.array([_figure(scene, camera, body, label) for body, label in labelled], FIGURE)
+        shown, showing = seen["head_shown"], np.isfinite(seen["box"][:, 0])
+        figures.append(seen[showing])
+        figure_scenes += [i] * showing.sum()
         scene[..., 3] = (scene[..., 3] * (255 / labelled[-1][1])).clip(0, 255)
         pictures[i] = scene
-        for body, share in zip(room.bodies, shown, strict=True):
-            size_px = focal_px * HEAD_SIZE_M / np.linalg.norm(body.head_m - camera.position_m)
-            if np.isfinite(pixel := camera.project(body.head_m)).all():
-                heads.append((i, *pixel, size_px, share))
         for center_m, label in _tile_places(rng, room, camera, shown):
             tiles.append(cut_crops(pictures[i], camera, center_m[None], TILE_M, TILE_PX)[0])
             angles.append(label)
-    for name, rows in {"scene_heads": heads, "tiles": tiles, "tile_angles": angles}.items():
+    np.save(folder / "figures.npy", np.concatenate(figures))
+    for name, rows in {"figure_scenes": figure_scenes, "tiles": tiles, "tile_angles": angles}.items():
         np.save(folder / f"{name}.npy", np.array(rows))
 
 
@@ -120,18 +136,36 @@ def _canvas(focal_px: float, size_px: tuple[int, int], oversampling: float) -> C
 
 def _angles(body: Body, camera: Camera) -> Floats:
     to_camera = camera.position_m - body.head_m
-    return np.array(
-        [wrap(body.posture.yaw_deg - bearing(to_camera)), body.posture.pitch_deg, elevation(to_camera)]
+    yaw_deg, trunk_deg = wrap(np.array([body.posture.yaw_deg, body.trunk_yaw_deg]) - bearing(to_camera))
+    return np.array([yaw_deg, body.posture.pitch_deg, elevation(to_camera), trunk_deg])
+
+
+def _figure(scene: Image, camera: Camera, body: Body, label: int) -> tuple[object, ...]:
+    """A FIGURE, from the pixels that carry the body's label. It has no box if next to nothing shows."""
+    # Opened, since an edge blends labels, and so may carry someone else's.
+    owned = cv2.morphologyEx(np.uint8(255) * (scene[..., 3] == label), cv2.MORPH_OPEN, np.ones((2, 2)))
+    px_a_m = camera.matrix[0, 0] / np.linalg.norm(body.head_m - camera.position_m)
+    area_m2, (x, y, width, height) = cv2.countNonZero(owned) / px_a_m**2, cv2.boundingRect(owned)
+    head_shown = _share_owned(owned, camera, body.head_m, 0.55 * HEAD_SIZE_M)
+    feet_shown = max(_share_owned(owned, camera, ankle_m, 0.06) for ankle_m in body.ankles_m) > 0.3
+    return (
+        (x - 1, y - 1, x + width, y + height) if area_m2 > LOST_M2 else (np.nan,) * 4,
+        area_m2 > PLAIN_M2 or head_shown > SHOWN,
+        (*camera.project(body.head_m), px_a_m * HEAD_SIZE_M),
+        head_shown,
+        camera.project(body.ankles_m.mean(axis=0) * (1, 1, 0)),
+        feet_shown and body.posture.name != "lying",
+        POSTURES.index(body.posture.name),
     )
 
 
-def _share_in_view(scene: Image, camera: Camera, head_m: Floats, label: int) -> float:
-    """How much of the middle of a head carries its owner's label."""
-    if not camera.sees(head_m):
+def _share_owned(owned: Image, camera: Camera, center_m: Floats, window_m: float) -> float:
+    if not camera.sees(center_m):
         return 0.0
-    owned = cv2.inRange(scene, np.array([0, 0, 0, label]), np.array([255, 255, 255, label]))
-    owned = cv2.cvtColor(owned, cv2.COLOR_GRAY2BGR)
-    return float(cut_crops(owned, camera, head_m[None], 0.55 * HEAD_SIZE_M, 8).mean()) / 255
+    return (
+        float(cut_crops(cv2.cvtColor(owned, cv2.COLOR_GRAY2BGR), camera, center_m[None], window_m, 8).mean())
+        / 255
+    )
 
 
 def _tile_places(
@@ -151,4 +185,4 @@ def _tile_places(
         to_heads, to_decoy = heads_m[shown > HIDDEN] - camera.position_m, decoy_m - camera.position_m
         off_sight_m = np.linalg.norm(np.cross(to_heads, to_decoy), axis=1) / np.linalg.norm(to_heads, axis=1)
         if np.linalg.norm(to_decoy) > 1.0 and (off_sight_m > DECOY_CLEARANCE_M).all():
-            yield decoy_m, np.array([np.nan, np.nan, elevation(-to_decoy)])
+            yield decoy_m, np.array([np.nan, np.nan, elevation(-to_decoy), np.nan])

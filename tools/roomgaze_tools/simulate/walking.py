@@ -21,6 +21,7 @@ class Movement:
     place_m: Floats  # (frames, 2)
     body_yaw_deg: Floats
     seated: Floats
+    lying: Floats
     stride: Floats
     speed_m_s: Floats
 
@@ -29,7 +30,7 @@ class Itinerary:
     """A person's plan, built leg by leg. Before it and after it they keep still."""
 
     def __init__(self, place_m: Floats, yaw_deg: float, seated: bool = False) -> None:
-        self._keys = [(0.0, float(place_m[0]), float(place_m[1]), yaw_deg, float(seated))]
+        self._keys = [(0.0, float(place_m[0]), float(place_m[1]), yaw_deg, float(seated), 0.0)]
 
     @property
     def end_s(self) -> float:
@@ -59,13 +60,20 @@ class Itinerary:
     def rise(self) -> Self:
         return self._then(SIT_S, seated=0.0)
 
+    def lie(self) -> Self:
+        """From sitting. The legs stay a little bent."""
+        return self._then(SIT_S, seated=0.3, lying=1.0)
+
+    def sit_up(self) -> Self:
+        return self._then(SIT_S, seated=1.0, lying=0.0)
+
     def movement(self, frames: int, fps: float) -> Movement:
         times_s, *columns = np.array(self._keys).T
         exact = [np.interp(np.arange(frames) / fps, times_s, column) for column in columns]
-        x, y, yaw_deg, seated = gaussian_filter1d(exact, ROUNDING_S * fps, mode="nearest")
+        x, y, yaw_deg, seated, lying = gaussian_filter1d(exact, ROUNDING_S * fps, mode="nearest")
         step_m = np.hypot(np.gradient(x), np.gradient(y))
         stride = np.sin(2 * np.pi * step_m.cumsum() / STRIDE_M) * np.minimum(step_m * fps, 1.0)
-        return Movement(np.column_stack([x, y]), yaw_deg % 360, seated, stride, step_m * fps)
+        return Movement(np.column_stack([x, y]), yaw_deg % 360, seated, lying, stride, step_m * fps)
 
     def _then(
         self,
@@ -73,11 +81,11 @@ class Itinerary:
         place_m: Floats | None = None,
         yaw_deg: float | None = None,
         seated: float | None = None,
+        lying: float | None = None,
     ) -> Self:
-        time_s, x, y, was_deg, was_seated = self._keys[-1]
+        time_s, x, y, was_deg, was_seated, was_lying = self._keys[-1]
         x, y = (x, y) if place_m is None else place_m
         turn_deg = 0.0 if yaw_deg is None else float(wrap(yaw_deg - was_deg))
-        self._keys.append(
-            (time_s + lasting_s + 1e-6, x, y, was_deg + turn_deg, was_seated if seated is None else seated)
-        )
+        stance = was_seated if seated is None else seated, was_lying if lying is None else lying
+        self._keys.append((time_s + lasting_s + 1e-6, x, y, was_deg + turn_deg, *stance))
         return self
