@@ -85,3 +85,12 @@ def test_the_interval_is_as_wide_as_its_blocks_make_it():
     values = np.random.default_rng(0).normal(10, 2, 100)
     low, high = bootstrap_interval([np.full(50, value) for value in values])
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 10, rel=0.1)
+
+
+def test_idf1_gives_each_person_one_id_for_the_whole_recording(trial):
+    listed = dict.fromkeys(range(4), ROWS)
+    swapped_late = {frame: {1: ANN, 2: BOB} if frame < 3 else {2: ANN, 1: BOB} for frame in listed}
+    assert trial(listed, swapped_late).heads.figures()["idf1"] == 0.75
+    assert trial(listed, {frame: {1: ANN} for frame in listed}).heads.figures()["idf1"] == pytest.approx(
+        2 / 3
+    )

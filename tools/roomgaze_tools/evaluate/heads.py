@@ -1,13 +1,14 @@
 """How well heads were found, followed and oriented."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from roomgaze.core.arrays import Floats, Ints
+from roomgaze.core.arrays import Bools, Floats, Ints
+from roomgaze.core.people import UNKNOWN_POSTURE
 from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import wrap
 
@@ -17,18 +18,31 @@ BOOTSTRAP_DRAWS = 2000
 MISSED = -1
 
 
-def match_heads(truth: Tracks, seen: Tracks) -> Ints:
+def match_heads(truth: Tracks, seen: Tracks, within_m: float = FOUND_WITHIN_M) -> Ints:
     """For each row of `truth`, the row of `seen` that found that head, or `MISSED`. One finds one at most."""
     found_by = np.full(len(truth), MISSED)
+    for rows, others, distance_m in _frames(truth, seen):
+        near = distance_m <= within_m
+        heads, finders = linear_sum_assignment(np.where(near, distance_m, near.size * within_m * 4))
+        paired = near[heads, finders]
+        found_by[rows.start + heads[paired]] = others.start + finders[paired]
+    return found_by
+
+
+def _frames(truth: Tracks, seen: Tracks) -> Iterator[tuple[slice, slice, Floats]]:
+    """For each frame that both have: their rows, and the distances between them."""
     seen_rows = dict(seen.frames())
     for frame, rows in truth.frames():
         if (others := seen_rows.get(frame)) is not None:
-            distance_m = _distance_m(truth.position_m[rows, None], seen.position_m[others])
-            near = distance_m <= FOUND_WITHIN_M
-            heads, finders = linear_sum_assignment(np.where(near, distance_m, near.size))
-            paired = near[heads, finders]
-            found_by[rows.start + heads[paired]] = others.start + finders[paired]
-    return found_by
+            yield rows, others, _distance_m(truth.position_m[rows, None], seen.position_m[others])
+
+
+def _id_hits(truth: Tracks, seen: Tracks, within_m: float) -> int:
+    """IDTP of Ristani et al. (2016): the heads found when each person has one id for the whole recording."""
+    together = np.zeros((truth.ids.max(initial=0) + 1, seen.ids.max(initial=0) + 1), int)
+    for rows, others, distance_m in _frames(truth, seen):
+        together[np.ix_(truth.ids[rows], seen.ids[others])] += distance_m <= within_m
+    return int(together[linear_sum_assignment(together, maximize=True)].sum())
 
 
 def _distance_m(truth_m: Floats, seen_m: Floats) -> Floats:
@@ -45,14 +59,24 @@ class HeadScore:
     heads: int
     ghosts: int
     id_switches: int
+    id_hits: int
     most_people: int  # that were reported at once
     lingered_s: float  # the last person, after the last row of the truth
     position_error_m: Floats  # one for each head found
     within_two_sigma: int  # of the yaws
     yaw_error_deg: Sequence[Floats]  # in blocks of one person and `BLOCK_S`
+    trunk_error_deg: Floats  # one for each head found where both know it
+    posture_right: Bools  # likewise
 
     @classmethod
-    def of(cls, truth: Tracks, seen: Tracks, found_by: Ints, replayed: Collection[int]) -> Self:
+    def of(
+        cls,
+        truth: Tracks,
+        seen: Tracks,
+        found_by: Ints,
+        replayed: Collection[int],
+        within_m: float = FOUND_WITHIN_M,
+    ) -> Self:
         """Score the `replayed` frames that `truth` lists. With no rows, it says that all are empty."""
         frames = sorted(set(replayed) & set(truth.frame.tolist()) if len(truth) else replayed)
         heads = np.flatnonzero(found_by != MISSED)
@@ -62,16 +86,21 @@ class HeadScore:
         for head, error in zip(heads, error_deg, strict=True):
             if not np.isnan(error):
                 blocks.setdefault((truth.ids[head], truth.time_s[head] // BLOCK_S), []).append(error)
+        trunk_deg = np.abs(wrap(truth.trunk_yaw_deg[heads] - seen.trunk_yaw_deg[finders]))
+        postures = np.array([truth.posture[heads], seen.posture[finders]])
         return cls(
             frames=len(frames),
             heads=int(np.isin(truth.frame, frames).sum()),
             ghosts=int(np.isin(seen.frame, frames).sum()) - len(heads),
             id_switches=_id_switches(truth, seen, found_by),
+            id_hits=_id_hits(truth, seen, within_m),
             most_people=int(np.bincount(seen.frame).max(initial=0)),
             lingered_s=float((seen.time_s - truth.time_s.max(initial=0)).max(initial=0)),
             position_error_m=_distance_m(truth.position_m[heads], seen.position_m[finders]),
             within_two_sigma=int((error_deg <= 2 * seen.yaw_sigma_deg[finders]).sum()),
             yaw_error_deg=[np.array(block) for block in blocks.values()],
+            trunk_error_deg=trunk_deg[np.isfinite(trunk_deg)],
+            posture_right=np.equal(*postures[:, (postures != UNKNOWN_POSTURE).all(axis=0)]),
         )
 
     @classmethod
@@ -81,11 +110,14 @@ class HeadScore:
             sum(score.heads for score in scores),
             sum(score.ghosts for score in scores),
             sum(score.id_switches for score in scores),
+            sum(score.id_hits for score in scores),
             max(score.most_people for score in scores),
             max(score.lingered_s for score in scores),
             np.concatenate([score.position_error_m for score in scores]),
             sum(score.within_two_sigma for score in scores),
             [block for score in scores for block in score.yaw_error_deg],
+            np.concatenate([score.trunk_error_deg for score in scores]),
+            np.concatenate([score.posture_right for score in scores]),
         )
 
     def figures(self) -> dict[str, float | list[float] | None]:
@@ -100,6 +132,7 @@ class HeadScore:
             "ghosts": self.ghosts,
             "ghosts_per_frame": ratio(self.ghosts, self.frames),
             "id_switches": self.id_switches,
+            "idf1": ratio(2 * self.id_hits, self.heads + found + self.ghosts),
             "position_error_m": ratio(self.position_error_m.sum(), found),
             "yaws": len(error_deg),
             "yaw_error_deg": ratio(error_deg.sum(), len(error_deg)),
@@ -107,6 +140,8 @@ class HeadScore:
             "within_10_deg": ratio((error_deg <= 10).sum(), len(error_deg)),
             "within_20_deg": ratio((error_deg <= 20).sum(), len(error_deg)),
             "within_2_sigma": ratio(self.within_two_sigma, len(error_deg)),
+            "trunk_error_deg": ratio(self.trunk_error_deg.sum(), len(self.trunk_error_deg)),
+            "posture_right": ratio(self.posture_right.sum(), len(self.posture_right)),
             "most_people": self.most_people,
             "lingered_s": self.lingered_s,
         }

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from roomgaze.core.arrays import Ints
 from roomgaze.core.errors import InputError
 from roomgaze.files.tracks import read_tracks
 from roomgaze.perception.vision.models import Models
+from roomgaze_tools.evaluate.boxes import BOXES, BoxScore, read_boxes
+from roomgaze_tools.evaluate.heads import FOUND_WITHIN_M
 from roomgaze_tools.evaluate.trial import Trial, perceived_trial
 
 log = logging.getLogger(__name__)
@@ -25,8 +28,14 @@ def room_of(source: Path, room_file: Path | None) -> RoomFile:
     return read_room(room_file) if room_file else RoomFile.bare("room")
 
 
-def load_trial(source: Path, room_file: Path | None = None, models: Models | None = None) -> Trial:
-    """Read a tracks CSV, or replay a recording."""
+def load_trial(
+    source: Path,
+    room_file: Path | None = None,
+    models: Models | None = None,
+    only: Sequence[str] = (),
+    within_m: float = FOUND_WITHIN_M,
+) -> Trial:
+    """Read a tracks CSV, or replay a recording: with all its cameras, or `only` with these."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name a recording's folder or a tracks CSV.")
     room = room_of(source, room_file)
@@ -36,11 +45,22 @@ def load_trial(source: Path, room_file: Path | None = None, models: Models | Non
 
     truth = read_tracks(source / "truth.csv") if (source / "truth.csv").exists() else None
     recording = Recording(source, room.calibrated_cameras())
+    names = [camera.name for camera in recording.cameras]
+    boxes = read_boxes(source / BOXES, names) if (source / BOXES).exists() else None
+    if unknown := set(only) - set(names):
+        raise InputError(f'{source}: no camera is called "{min(unknown)}". Use some of: {", ".join(names)}.')
+    if only:
+        recording = Recording(source, [camera for camera in recording.cameras if camera.name in only])
     steps = replay_recording(recording, room, models)
     ticks = [(step.frame, step.state.time_s, step.state.people) for step in steps]
     if truth:
         _check_frames(source / "truth.csv", truth.frame, [frame for frame, _, _ in ticks])
-    return perceived_trial(name, ticks, truth, room.targets, room.attention)
+    trial = perceived_trial(name, ticks, truth, room.targets, room.attention, within_m)
+    if boxes is None:
+        return trial
+    if not (score := BoxScore.of(boxes, recording.cameras, ticks)).moments:
+        raise InputError(f"{source / BOXES}: none of its pictures is replayed. Check time_s and camera.")
+    return replace(trial, boxes=score)
 
 
 def _check_frames(path: Path, listed: Ints, replayed: Sequence[int]) -> None:

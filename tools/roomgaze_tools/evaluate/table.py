@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from roomgaze_tools.evaluate.boxes import BoxScore
 from roomgaze_tools.evaluate.focus import MODELS, FocusScore
 from roomgaze_tools.evaluate.heads import HeadScore
 from roomgaze_tools.evaluate.trial import Trial
@@ -13,26 +14,33 @@ Figures = dict[str, Any]
 def score(trials: Sequence[Trial]) -> Figures:
     """The figures of each input, and of all of them pooled: what `--json` prints."""
     heads = [trial.heads for trial in trials if trial.heads]
+    boxes = [trial.boxes for trial in trials if trial.boxes]
     focus = [FocusScore.of(trial) for trial in trials]
     return {
         "inputs": [
-            {"name": trial.name, "heads": trial.heads and trial.heads.figures(), "focus": own.figures()}
+            {
+                "name": trial.name,
+                "heads": trial.heads and trial.heads.figures(),
+                "boxes": trial.boxes and trial.boxes.figures(),
+                "focus": own.figures(),
+            }
             for trial, own in zip(trials, focus, strict=True)
         ],
         "total": {
             "name": "total",
             "heads": HeadScore.pooled(heads).figures() if heads else None,
+            "boxes": BoxScore.pooled(boxes).figures() if boxes else None,
             "focus": FocusScore.pooled(focus).figures(),
         },
     }
 
 
 def tables(scores: Figures) -> str:
-    """A table for heads and one for focus, each if there is something to put in it."""
+    """A table for heads, for boxes and for focus, each if there is something to put in it."""
     entries = scores["inputs"] + [scores["total"]] * (len(scores["inputs"]) > 1)
     parts = [
         [{"input": entry["name"], **cells(entry[part])} for entry in entries if entry[part]]
-        for part, cells in (("heads", head_cells), ("focus", focus_cells))
+        for part, cells in (("heads", head_cells), ("boxes", box_cells), ("focus", focus_cells))
     ]
     return "\n\n".join(aligned(rows) for rows in parts if rows)
 
@@ -45,12 +53,23 @@ def head_cells(heads: Figures) -> dict[str, str]:
         "ghosts": str(heads["ghosts"]),
         "most at once": str(heads["most_people"]),
         "id switches": str(heads["id_switches"]),
+        "IDF1": figure_text(heads["idf1"], "{:.1%}"),
         "position": figure_text(heads["position_error_m"], "{:.3f} m"),
         "yaw error": figure_text(heads["yaw_error_deg"], "{:.1f}°"),
         "95% interval": figure_text(heads["yaw_error_interval_deg"], "{0[0]:.1f}° to {0[1]:.1f}°"),
         "≤10°": figure_text(heads["within_10_deg"], "{:.1%}"),
         "≤20°": figure_text(heads["within_20_deg"], "{:.1%}"),
         "≤2 sigma": figure_text(heads["within_2_sigma"], "{:.1%}"),
+        "trunk error": figure_text(heads["trunk_error_deg"], "{:.1f}°"),
+        "posture": figure_text(heads["posture_right"], "{:.1%}"),
+    }
+
+
+def box_cells(boxes: Figures) -> dict[str, str]:
+    return {
+        "moments": str(boxes["moments"]),
+        "boxes found": f"{boxes['found']}/{boxes['plain']} {figure_text(boxes['found_share'], '{:.1%}')}",
+        "ghosts/moment": figure_text(boxes["ghosts_per_moment"], "{:.2f}"),
     }
 
 

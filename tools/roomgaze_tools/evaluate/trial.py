@@ -11,7 +11,8 @@ from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Ints
 from roomgaze.core.people import People
 from roomgaze.files.tracks import Tracks
-from roomgaze_tools.evaluate.heads import MISSED, HeadScore, match_heads
+from roomgaze_tools.evaluate.boxes import BoxScore
+from roomgaze_tools.evaluate.heads import FOUND_WITHIN_M, MISSED, HeadScore, match_heads
 from roomgaze_tools.tracks import tracks_of
 
 UNSEEN = "(not found)"  # the label of a look at someone whom perception missed
@@ -25,6 +26,7 @@ class Trial:
     settings: AttentionSettings
     heads: HeadScore | None = None  # for a recording with a truth.csv
     missed_labels: int = 0  # labelled heads that were not found; their focus counts as wrong
+    boxes: BoxScore | None = None  # for a recording with a boxes.csv
 
     @property
     def candidates(self) -> list[str]:
@@ -53,6 +55,7 @@ def perceived_trial(
     truth: Tracks | None,
     targets: Sequence[Target],
     settings: AttentionSettings,
+    within_m: float = FOUND_WITHIN_M,
 ) -> Trial:
     """What perception saw at each tick, with the names and labels of the true heads that it found."""
     ticks = list(ticks)
@@ -60,14 +63,14 @@ def perceived_trial(
     if truth is None:
         return Trial(name, seen, targets, settings)
     replayed = [frame for frame, _, _ in ticks]
-    found_by = match_heads(truth, seen)
+    found_by = match_heads(truth, seen, within_m)
     missed = (found_by == MISSED) & np.isin(truth.frame, replayed)
     return Trial(
         name,
         _labelled(seen, truth, found_by),
         targets,
         settings,
-        HeadScore.of(truth, seen, found_by, replayed),
+        HeadScore.of(truth, seen, found_by, replayed, within_m),
         missed_labels=sum(bool(truth.target[row]) for row in np.flatnonzero(missed)),
     )
 
