@@ -4,13 +4,11 @@ Usage: python benchmarks/adapt.py MODELS RECORDING...
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from roomgaze.geometry.angles import wrap
 from roomgaze.perception.vision.models import Models
-from roomgaze_tools.adapt.trial import poses_of
+from roomgaze_tools.adapt.trial import poses_of, view_error_deg
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.table import aligned, head_cells, score
 from roomgaze_tools.verify.subject import Data
@@ -22,14 +20,13 @@ def main() -> None:
     parser.add_argument("recordings", type=Path, nargs="+", help="each with a truth.csv")
     options, table = parser.parse_args(), []
     crops = [crop for folder in options.recordings for crop in Data(folder).crops]  # at the true places
-    pictures, yaw_deg, _, above_deg = map(np.array, zip(*(crop[:4] for crop in crops), strict=True))
     for name, models in {"shipped": Models.load(), "adapted": Models.load(options.models)}.items():
-        error_deg = np.abs(wrap(poses_of(models.yaw, pictures, above_deg).mean_yaw_deg - yaw_deg))
+        error_deg = view_error_deg(partial(poses_of, models.yaw), crops)
         cells = head_cells(
             score([load_trial(each, models=models) for each in options.recordings])["total"]["heads"]
         )
         table.append(
-            {"models": name, f"one view, {len(crops)} crops": f"{error_deg.mean():.1f}°"}
+            {"models": name, f"one view, {len(crops)} crops": f"{error_deg:.1f}°"}
             | {key: cells[key] for key in ("found", "ghosts", "id switches", "yaw error", "95% interval")}
         )
     print(aligned(table))

@@ -97,7 +97,8 @@ def ablations(meeting: Path) -> str:
     ]
     errors_deg, last_s = defaultdict(list), 0.0
 
-    def witness(time_s, tracks, views, votes):
+    def observe(trace):
+        time_s, tracks, views, votes = trace.time_s, trace.tracks, trace.views, trace.tracks.votes
         nonlocal last_s
         elapsed_s, last_s, own = time_s - last_s, time_s, rows.get(frame, slice(0))
         found = estimate_poses(shipped.follow, views.crops, views.above_deg)
@@ -113,8 +114,8 @@ def ablations(meeting: Path) -> str:
             error_deg = wrap(bayes.estimate(orientation.belief[track])[0] - truth.yaw_deg[own][head])
             errors_deg[title, system] += np.abs(error_deg[(votes * chosen)[track].any(axis=1)]).tolist()
 
-    perception = Perception(recording.cameras, shipped, room.floor, screens_of(room), witness=witness)
-    for frame, time_s, frames in recording.ticks():  # noqa: B007 (the witness reads it)
+    perception = Perception(recording.cameras, shipped, room.floor, screens_of(room), observer=observe)
+    for frame, time_s, frames in recording.ticks():  # noqa: B007 (the observer reads it)
         perception.step(time_s, frames)
     return aligned(
         [

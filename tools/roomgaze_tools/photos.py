@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -11,16 +12,19 @@ from roomgaze.core.arrays import Image
 from roomgaze.core.errors import InputError
 
 
-def read_table(data: Path, name: str) -> list[dict[str, str]]:
-    """The rows of a set's labels.csv."""
-    with _existing(data / "photos" / name / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
+def read_table(data: Path, name: str, table: str = "labels.csv") -> list[dict[str, str]]:
+    with _existing(data / "photos" / name / table).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
-def read_pictures(data: Path, name: str, archive: str = "images.zip") -> dict[str, Image]:
+def read_pictures(data: Path, name: str, wanted: Callable[[str], bool] = bool) -> dict[str, Image]:
     """A set's pictures, by file name."""
-    with zipfile.ZipFile(_existing(data / "photos" / name / archive)) as pictures:
-        return {file: decode_picture(pictures.read(file), file) for file in sorted(pictures.namelist())}
+    folder, pictures = data / "photos" / name, {}
+    for path in sorted(folder.glob("images*.zip")) or [_existing(folder / "images.zip")]:
+        with zipfile.ZipFile(path) as archive:
+            files = filter(wanted, sorted(archive.namelist()))
+            pictures |= {file: decode_picture(archive.read(file), file) for file in files}
+    return pictures
 
 
 def decode_picture(content: bytes, place: object) -> Image:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+from rigs import write_recording
 from roomgaze import bundled
 from roomgaze.config import read_room
 from roomgaze.core.errors import InputError
@@ -35,7 +36,7 @@ def scripted(said_deg, sigma_deg, walking_deg=np.nan):
     )  # fmt: skip
     yaw = np.exp(-0.5 * (wrap(BINS_DEG - (said_deg - BEARINGS_DEG)[..., None]) / sigma_deg[..., None]) ** 2)
     yaw = (yaw / yaw.sum(axis=2, keepdims=True)).reshape(crops, -1)
-    return footage, Poses(np.ones(crops), np.zeros((crops, 2)), np.zeros(crops), yaw)
+    return footage, Poses(np.ones(crops), np.zeros((crops, 2)), np.zeros(crops), yaw, np.zeros((crops, 2)))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -130,6 +131,11 @@ def test_a_network_that_tuning_has_spoilt_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="fails verification: it clips"):
         adapt([bundled.DEMO], tmp_path / "out")
     assert not any(tmp_path.iterdir())
+
+
+def test_one_camera_is_refused_with_the_reason(tmp_path):
+    with pytest.raises(InputError, match="needs two or more"):
+        adapt([write_recording(tmp_path / "one", count=1)], tmp_path / "mine")
 
 
 def test_an_odd_room_is_learnt_and_a_room_file_can_name_the_result(data, tmp_path, monkeypatch, capsys):

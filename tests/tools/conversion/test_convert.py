@@ -32,6 +32,9 @@ class Sine(nn.Module):
 def floating():
     return small().append(Sine())
 
+def pyramid():
+    return nn.Sequential(nn.Conv2d(3, 8, 32, 32), nn.ReLU(), nn.Upsample(scale_factor=2), nn.Conv2d(8, 16, 1))
+
 def misfit():
     return nn.Conv2d(4, 40, 3)
 """
@@ -68,8 +71,15 @@ def test_an_own_network_gets_a_whole_folder_and_is_imported_only_when_named(own,
         "network": "mine:small",
         "calibration": "pictures",
     }
+    assert Manifest.read(tmp_path / "out").networks["pose"].outputs == ["head"]
     with pytest.raises(InputError, match="add --network mine:small"):
         Subject.load(tmp_path / "out", "pose", factories=[])
+
+
+def test_a_detector_that_upsamples_runs_at_any_size(own, tmp_path):
+    source, inputs = own("pyramid"), calibration_inputs("detector")[:2, :96, :224]
+    convert([source], tmp_path / "out")
+    assert snr_db(answer(source.network, inputs), infer(Models.load(tmp_path / "out").detect, inputs)) > 20
 
 
 @pytest.mark.parametrize(
@@ -96,7 +106,7 @@ def test_a_network_that_int8_turns_to_noise_is_refused(own, tmp_path):
 
 
 def test_mistakes_in_an_own_network_are_named(own, tmp_path):
-    with pytest.raises(InputError, match=r"meets no contract.*\(n, 4, 48, 48\) to \(n, 40, 1, 1\)"):
+    with pytest.raises(InputError, match=r"meets no contract.*\(n, 4, 48, 48\) to \(n, 40 or 42, 1, 1\)"):
         own("misfit")
     with pytest.raises(InputError, match="not the weights of mine:small"):
         Source.load(tmp_path / "mine.pt", "mine:small")

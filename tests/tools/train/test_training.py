@@ -1,6 +1,6 @@
 """From avatars and photos to an int8 model, in miniature."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -11,9 +11,12 @@ from roomgaze.core.errors import InputError
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception.vision import pose
 from roomgaze_tools.cli import simulate
+from roomgaze_tools.finder import Finder
 from roomgaze_tools.networks import NETWORKS, answer
-from roomgaze_tools.train import cycles, loop, papers, pose_task
+from roomgaze_tools.simulate.body import rotation
+from roomgaze_tools.train import cycles, keypoints, loop, papers, pose_task, real
 from roomgaze_tools.train.checkpoint import Checkpoint
+from roomgaze_tools.train.detector_task import DetectorTask
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +26,23 @@ def samples(data, tmp_path_factory):
     return folder
 
 
+@cache
+def few_people(data, split, read=real.coco_people):
+    return read(data, "validation")
+
+
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
+    monkeypatch.setattr(real, "coco_people", few_people)
+    monkeypatch.setattr(DetectorTask, "batch_size", 8)
     monkeypatch.setattr(pose_task, "HEADLESS_TILES", {"train": 300, "validation": 300})
     monkeypatch.setattr(loop, "VALIDATION_BATCHES", 2)
     monkeypatch.setattr(loop, "WARM_UP_STEPS", 2)
 
 
-@pytest.mark.parametrize("name", ["detector", "pose"])
-def test_training_lowers_the_loss(data, samples, tmp_path, name):
+@pytest.mark.parametrize("name", ["detector", "finder", "pose"])
+def test_training_lowers_the_loss(data, samples, tmp_path, name, monkeypatch):
+    monkeypatch.setattr(Finder, "load_imagenet", lambda _: None)  # no download
     loop.train(name, data, samples, tmp_path / "out.pt", steps=30, seed=0)
     task = loop.load_task(name, data, samples, "train")
     inputs, truth = task.batch(np.random.default_rng(99))
@@ -65,6 +76,29 @@ def test_a_run_that_is_stopped_resumes_to_the_same_weights(data, samples, tmp_pa
     )
     with pytest.raises(InputError, match="finished"):
         loop.train("pose", data, samples, tmp_path / "whole.pt", steps=4, seed=1)
+
+
+def test_a_run_starts_from_a_checkpoint_with_fewer_outputs(tmp_path):
+    base = Checkpoint("pose", NETWORKS["pose"](pose.YAW.stop).state_dict(), {})
+    network, inputs = (
+        Checkpoint.resume(tmp_path / "new.pt", "pose", {"seed": 0}, base).build(),
+        np.ones((1, 48, 48, 4)),
+    )
+    assert answer(network, inputs).shape[3] == pose.OUTPUTS
+    assert answer(network, inputs)[..., : pose.YAW.stop] == pytest.approx(
+        answer(base.build(), inputs), abs=1e-6
+    )
+    with pytest.raises(InputError, match="holds a pose network"):
+        Checkpoint.resume(tmp_path / "new.pt", "detector", {"seed": 0}, base)
+
+
+@pytest.mark.parametrize("yaw_deg", [-110, -60, -20, 0, 35, 80])
+def test_keypoints_give_the_yaw_of_a_head_with_other_proportions(yaw_deg):
+    face_m = np.array([[98, 0, -25], [70, 30, 12], [70, -30, 12], [0, 72, 0], [0, -72, 0]]) / 1000
+    _, right, up = (face_m @ rotation(yaw_deg, 0, 5).T).T * 200
+    shows = np.abs(wrap(yaw_deg + np.array([0, 20, -20, 90, -90]))) < [115, 85, 85, 105, 105]
+    points = np.r_[np.column_stack([right, -up, 2 * shows]), np.zeros((4, 3))]
+    assert keypoints.head_angles(points, head_px=48)[0] == pytest.approx(yaw_deg, abs=12)
 
 
 def test_the_network_of_2006_learns_its_examples(data, samples, tmp_path, monkeypatch):

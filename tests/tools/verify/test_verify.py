@@ -97,8 +97,8 @@ def other(network, exact):
 def test_a_bad_model_fails_with_its_cause(small_data, tmp_path, monkeypatch, spoil, cause):
     folder, good = shutil.copytree(bundled.MODELS, tmp_path / "models"), shipped("pose")
     add_network(folder, good.source, spoil(copy.deepcopy(good.source.network), good.float_model.content))
-    floats = {len(each.source.network): each.float_model.content for each in (good, shipped("detector"))}
-    monkeypatch.setattr(subject, "to_float", lambda network, _: floats[len(network)])  # saves time
+    floats = {type(each.source.network): each.float_model.content for each in (good, shipped("detector"))}
+    monkeypatch.setattr(subject, "to_float", lambda network, _: floats[type(network)])  # saves time
     report = verify(folder, small_data, LIMITS)
     assert (report["passed"], report["failures"][0]["code"]) == (False, cause)
     assert f"FAILED: {report['failures'][0]['text']}" in summary.summary(report)

@@ -14,15 +14,14 @@ from roomgaze.core.errors import InputError
 from roomgaze.core.rate import Throttle
 from roomgaze.geometry.angles import bearing
 from roomgaze.hub.assembly import screens_of
-from roomgaze.perception import Perception
-from roomgaze.perception.tracking.tracker import Tracks
-from roomgaze.perception.views import Views
+from roomgaze.perception import Perception, Trace
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.pose import Poses
 
 KEPT_HZ = 5.0
 MAX_CROPS = 60_000  # 415 MB: 12 min of four people in four views
 MIN_MOMENTS = 50  # of one person each
+MIN_VIEWS = 2  # the views teach each other
 BLOCK_S, HELD_OUT_EVERY = 20.0, 5
 ALIKE_S = 5.0
 WALKING_M_A_S = 0.5
@@ -88,6 +87,8 @@ class Footage:
 
 
 class _Notes:
+    """Collects the moments and the crops of people as perception runs."""
+
     def __init__(self) -> None:
         self.moments: list[tuple[float, tuple[int, int], tuple[int, int], float]] = []
         self.views: list[tuple[Any, ...]] = []
@@ -96,7 +97,7 @@ class _Notes:
     def watch(self, number: int, recording: Recording, room: RoomFile, models: Models, most: int) -> None:
         """Until there are `most` crops in all."""
         self._number, self._throttle, cameras = number, Throttle(KEPT_HZ), recording.cameras
-        perception = Perception(cameras, models, room.floor, screens_of(room), witness=self._note)
+        perception = Perception(cameras, models, room.floor, screens_of(room), observer=self._note)
         for _, time_s, frames in recording.ticks():
             perception.step(time_s, frames)
             if perception.moved:
@@ -105,10 +106,11 @@ class _Notes:
                 log.info("Its first %.0f s give enough crops", time_s)
                 return
 
-    def _note(self, time_s: float, tracks: Tracks, views: Views, votes: Floats) -> None:
+    def _note(self, trace: Trace) -> None:
+        time_s, tracks, views, votes = trace.time_s, trace.tracks, trace.views, trace.tracks.votes
         if not self._throttle.admits(time_s):
             return
-        held = (tracks.person > 0) & (tracks.doubt_s == 0)
+        held = (tracks.person > 0) & (np.count_nonzero(votes, axis=1) >= MIN_VIEWS)
         track, camera = np.nonzero(views.looked)
         per_crop = [
             camera,

@@ -27,5 +27,5 @@ def rehearsal() -> tuple[Image, Floats]:
 def write_rehearsal(samples: Samples, folder: Path) -> None:
     rows = np.flatnonzero(np.isfinite(samples.tile_angles[:, 0]))[:HEADS]
     pictures = centred_crops(samples.tiles[rows, ..., :3])
-    labelled = zip(pictures, samples.tile_angles[rows], strict=True)
+    labelled = zip(pictures, samples.tile_angles[rows, :3], strict=True)
     write_crops([Crop(each, yaw, pitch, above, np.nan, {}) for each, (yaw, pitch, above) in labelled], folder)

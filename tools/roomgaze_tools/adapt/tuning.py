@@ -9,16 +9,16 @@ from torch.nn import functional
 from tqdm import trange
 
 from roomgaze.core.arrays import Floats, Image
-from roomgaze.geometry.angles import wrap
+from roomgaze.perception.fusion.bayes import normalize
 from roomgaze.perception.vision import pose
 from roomgaze_tools.adapt.rehearsal import rehearsal
 from roomgaze_tools.train.augment import Sensor, jittered
+from roomgaze_tools.train.bins import bell
 from roomgaze_tools.train.checkpoint import device, fast_arithmetic
 
 BATCH = 64  # of the room's crops, and as many bundled ones
 MAX_STEPS, MAX_CYCLES = 1200, 10
 LEARNING_RATE = 2e-4
-LABEL_SIGMA_DEG = 7.0  # as in training
 SHIFT_PX = 1.5  # with mirroring, it keeps the wall behind a seat from standing in for the head
 REHEARSAL_WEIGHT, KEEP_WEIGHT = 2.0, 0.2  # of the bundled crops' yaw; and of all outputs but yaw
 
@@ -66,12 +66,11 @@ def blended(start: nn.Module, end: nn.Module, share: float) -> dict[str, Tensor]
 
 
 def _loss(now: Tensor, before: Tensor, labels_deg: Floats) -> Tensor:
-    taught = now.new_tensor(-0.5 * (wrap(pose.BINS_DEG - labels_deg[:, None]) / LABEL_SIGMA_DEG) ** 2)
+    taught = now.new_tensor(normalize(bell(labels_deg)))
+    others = np.delete(np.arange(now.shape[1]), pose.YAW)
     return (
-        functional.cross_entropy(now[:BATCH, pose.YAW], taught.softmax(1), label_smoothing=0.01)
+        functional.cross_entropy(now[:BATCH, pose.YAW], taught, label_smoothing=0.01)
         + REHEARSAL_WEIGHT
         * functional.cross_entropy(now[BATCH:, pose.YAW], before[BATCH:, pose.YAW].softmax(1))
-        + KEEP_WEIGHT
-        * functional.smooth_l1_loss(now[:, : pose.YAW.start], before[:, : pose.YAW.start])
-        * pose.YAW.start
+        + KEEP_WEIGHT * functional.smooth_l1_loss(now[:, others], before[:, others]) * len(others)
     )

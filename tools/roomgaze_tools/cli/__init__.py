@@ -5,13 +5,14 @@ import typer
 from roomgaze import bundled
 from roomgaze.cli.runner import run_app
 from roomgaze.perception.vision.tflite import Network
-from roomgaze_tools.cli import adapt, convert, evaluate, label, package, simulate, train, verify
+from roomgaze_tools.cli import adapt, convert, evaluate, fit, label, package, simulate, train, verify
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, help="Tools for engineers."
 )
 app.add_typer(simulate.app, name="simulate")
 app.command()(train.train)
+app.add_typer(fit.app, name="fit")
 app.command()(convert.convert)
 app.command()(verify.verify)
 app.command()(evaluate.evaluate)

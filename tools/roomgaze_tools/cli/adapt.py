@@ -37,6 +37,11 @@ def adapt(
             raise InputError(
                 f"{folder}: its cameras are not those of {folders[0]}. Adapt to one room at a time."
             )
+    if len(rigs_m[0]) < 2:
+        raise InputError(
+            f"{folders[0]}: adapt learns from cameras that see one head from different sides, so it needs "
+            "two or more. With one, keep the shipped models."
+        )
     if not (parent := out.resolve().parent).is_dir():
         raise InputError(f"{out}: there is no folder {parent}. Create it first.")
 

@@ -8,10 +8,13 @@ import typer
 
 from roomgaze.core.errors import InputError
 
-SHIPPED_STEPS = {"detector": 9_000, "pose": 15_000, "voit2006": 100, "fitzpatrick": 300}
+SHIPPED_STEPS = {"finder": 11_000, "detector": 9_000, "pose": 8_000, "voit2006": 100, "fitzpatrick": 300}
 
 
 class Network(StrEnum):
+    """The networks that can be trained."""
+
+    finder = "finder"
     detector = "detector"
     pose = "pose"
     voit2006 = "voit2006"
@@ -29,6 +32,9 @@ def train(
         int | None, typer.Option(min=1, help="Or cycles, for the papers' networks. Default: as shipped.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    start: Annotated[
+        Path | None, typer.Option(help="A checkpoint to go on from, for the hub's networks.")
+    ] = None,
 ) -> None:
     """Train one of the hub's networks, or one of the two papers'."""
     from roomgaze_tools.label.turns import read_labelled
@@ -42,4 +48,4 @@ def train(
     elif network is Network.voit2006:
         cycles.train(name, lambda: papers.voit_lesson(data, samples, seed), out, steps, seed)
     else:
-        loop.train(name, data, samples, out, steps, seed)
+        loop.train(name, data, samples, out, steps, seed, start)

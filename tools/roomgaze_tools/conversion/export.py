@@ -14,6 +14,7 @@ from torch import nn
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.perception.vision.tflite import Network
+from roomgaze_tools.conversion.upsampling import for_any_size
 
 # The converter's notes to its own developers.
 litert_torch.config.show_progress = False
@@ -55,7 +56,7 @@ def to_int8(float_model: bytes, inputs: Floats) -> bytes:
         if np.issubdtype(tensor["dtype"], np.floating):
             layer = tensor["name"].rstrip(";").rpartition("/")[2]
             raise InputError(f"{layer} is left in float. Use only layers that have int8 kernels.")
-    return content
+    return for_any_size(content)
 
 
 def infer(network: Network, inputs: Floats) -> Floats:

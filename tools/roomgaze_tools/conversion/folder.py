@@ -45,12 +45,13 @@ def add_network(folder: Path, source: Source, model: bytes) -> None:
     shutil.copyfile(source.path, folder / f"{name}.pt")
     manifest.networks[name] = Entry(
         contract=source.contract,
+        outputs=source.outputs,
         file=f"{name}.tflite",
         sha256=hashlib.sha256(model).hexdigest(),
         checkpoint=f"{name}.pt",
         checkpoint_sha256=hashlib.sha256(source.path.read_bytes()).hexdigest(),
         input=contract.input,
-        output=contract.output,
+        output=" ".join(contract.outputs[each] for each in source.outputs),
         recipe=source.recipe,
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n")

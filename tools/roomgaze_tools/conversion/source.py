@@ -11,7 +11,7 @@ import numpy as np
 from torch import nn
 
 from roomgaze.core.errors import InputError
-from roomgaze.perception.vision.models import Contract
+from roomgaze.perception.vision.models import OUTPUTS, Contract
 from roomgaze_tools.networks import CONTRACTS, answer
 from roomgaze_tools.train.checkpoint import Checkpoint, read_tensors
 
@@ -21,6 +21,7 @@ class Source:
     path: Path
     name: str  # in the manifest
     contract: Contract
+    outputs: list[str]
     network: nn.Module
     recipe: dict[str, Any]
 
@@ -33,7 +34,11 @@ class Source:
             recipe = checkpoint.recipe | (
                 {"stopped_at": checkpoint.progress["step"]} if checkpoint.progress else {}
             )
-            return cls(path, checkpoint.network, _contract(network, str(path)), network, recipe)
+            contract, outputs = _contract(network, str(path))
+            name = (
+                contract if contract in ("detector", "pose") else checkpoint.network
+            )  # as the roles have them
+            return cls(path, name, contract, outputs, network, recipe)
         weights, network = read_tensors(path), _build(factory)
         try:
             network.load_state_dict(weights.get("weights") or weights.get("state_dict") or weights)
@@ -42,8 +47,8 @@ class Source:
             raise InputError(
                 f"{path}: not the weights of {factory}: {reason} Save its state_dict()."
             ) from None
-        contract = _contract(network, factory)
-        return cls(path, contract, contract, network, {"network": factory})
+        contract, outputs = _contract(network, factory)
+        return cls(path, contract, contract, outputs, network, {"network": factory})
 
 
 def _build(factory: str) -> nn.Module:
@@ -59,10 +64,12 @@ def _build(factory: str) -> nn.Module:
     return network.eval()
 
 
-def _contract(network: nn.Module, place: str) -> Contract:
+def _contract(network: nn.Module, place: str) -> tuple[Contract, list[str]]:
+    """The contract that it meets, and which of its outputs it has."""
     for name, contract in CONTRACTS.items():
         with suppress(RuntimeError, ValueError, AttributeError):
-            if answer(network, np.zeros((2, *contract.input_shape))).shape == (2, *contract.output_shape):
-                return name
+            *shape, channels = answer(network, np.zeros((2, *contract.input_shape))).shape
+            if shape == [2, *contract.output_px] and channels in OUTPUTS[name].values():
+                return name, [output for output, end in OUTPUTS[name].items() if end <= channels]
     wanted = ", or ".join(f"{each.torch_shapes} as a {name} network" for name, each in CONTRACTS.items())
     raise InputError(f"{place}: the network meets no contract. It must take {wanted}.")

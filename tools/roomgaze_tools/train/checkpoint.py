@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from roomgaze.core.errors import InputError
+from roomgaze_tools.finder import Finder
 from roomgaze_tools.networks import NETWORKS
 
 
@@ -32,12 +33,10 @@ class Checkpoint:
         return checkpoint
 
     @classmethod
-    def resume(cls, path: Path, network: str, recipe: dict[str, Any]) -> Self:
-        """The unfinished run in `path`, or else a new one."""
+    def resume(cls, path: Path, network: str, recipe: dict[str, Any], base: Self | None = None) -> Self:
+        """The unfinished run in `path`, or else a new one, which starts from `base` if there is one."""
         torch.manual_seed(recipe["seed"])
-        start = (
-            cls.load(path) if path.exists() else cls(network, NETWORKS[network]().state_dict(), recipe, {})
-        )
+        start = cls.load(path) if path.exists() else cls(network, _first_weights(network, base), recipe, {})
         if start.progress is None or (start.network, start.recipe) != (network, recipe):
             raise InputError(
                 f"{path}: it holds a finished or different run. Choose another --out, or delete it."
@@ -56,9 +55,22 @@ class Checkpoint:
         partial.replace(path)
 
     def build(self) -> nn.Module:
-        network = NETWORKS[self.network]()
+        network = NETWORKS[self.network](len(list(self.weights.values())[-1]))
         network.load_state_dict(self.weights)
         return network.eval()
+
+
+def _first_weights(name: str, base: Checkpoint | None) -> dict[str, torch.Tensor]:
+    network = NETWORKS[name]()
+    if base is None:
+        if isinstance(network, Finder):
+            network.load_imagenet()
+    elif base.network != name:
+        raise InputError(f"--start: it holds a {base.network} network. Give a checkpoint of {name}.")
+    else:
+        for key, weight in network.state_dict().items():  # outputs that the base lacks stay random
+            weight[tuple(map(slice, base.weights[key].shape))] = base.weights[key]
+    return network.state_dict()
 
 
 def device() -> torch.device:

@@ -18,7 +18,7 @@ from roomgaze_tools.train.detector_task import DetectorTask
 from roomgaze_tools.train.optimizer import Optimizer
 from roomgaze_tools.train.pose_task import PoseTask
 
-LEARNING_RATE = 3e-3
+LEARNING_RATES = {"detector": 3e-3, "finder": 1e-3, "pose": 2.5e-3}
 WARM_UP_STEPS = 100
 ROUND_STEPS = 1000  # a round begins with a review, and ends with a validation and a checkpoint
 VALIDATION_BATCHES = 24
@@ -34,12 +34,16 @@ class Task(Protocol):
 
 
 def load_task(network: str, data: Path, samples: Path, split: Split) -> Task:
-    return DetectorTask(data, samples, split) if network == "detector" else PoseTask(data, samples, split)
+    return PoseTask(data, samples, split) if network == "pose" else DetectorTask(data, samples, split)
 
 
-def train(name: str, data: Path, samples: Path, out: Path, steps: int, seed: int) -> None:
-    """Train into the checkpoint `out`, from where it stopped if it is there."""
-    start = Checkpoint.resume(out, name, recipe := {"steps": steps, "seed": seed})
+def train(
+    name: str, data: Path, samples: Path, out: Path, steps: int, seed: int, base: Path | None = None
+) -> None:
+    """Train into the checkpoint `out`, from where it stopped if it is there, or else from `base`."""
+    first_weights = Checkpoint.load(base) if base else None
+    recipe = {"steps": steps, "seed": seed} | ({"start": first_weights.recipe} if first_weights else {})
+    start = Checkpoint.resume(out, name, recipe, first_weights)
     task, validation = load_task(name, data, samples, "train"), load_task(name, data, samples, "validation")
     held_out = [validation.batch(np.random.default_rng(i)) for i in range(VALIDATION_BATCHES)]
     network = start.build().to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -55,7 +59,9 @@ def train(name: str, data: Path, samples: Path, out: Path, steps: int, seed: int
         with fast_arithmetic():
             output = network.train()(tensor(inputs).permute(0, 3, 1, 2))
         torch.autograd.backward(task.loss(output.float(), {key: tensor(each) for key, each in truth.items()}))
-        optimizer.step(LEARNING_RATE * min(step / WARM_UP_STEPS, (steps + 1 - step) / (0.8 * steps), 1.0))
+        optimizer.step(
+            LEARNING_RATES[name] * min(step / WARM_UP_STEPS, (steps + 1 - step) / (0.8 * steps), 1.0)
+        )
         if step % ROUND_STEPS == 0 or step == steps:
             scores = _validate(network, validation, held_out)
             tqdm.write(f"step {step}: " + ", ".join(f"{key} {value:.3g}" for key, value in scores.items()))

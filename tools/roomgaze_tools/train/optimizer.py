@@ -16,7 +16,11 @@ ADAM_RMS = 0.2  # of a typical AdamW update, so that both share one learning rat
 class Optimizer:
     def __init__(self, network: nn.Module) -> None:
         self._network = network
-        self._kernels = [weight for weight in network.parameters() if weight.ndim == 4][1:-1]
+        self._kernels = [
+            weight
+            for weight in [weight for weight in network.parameters() if weight.ndim == 4][1:-1]
+            if weight.requires_grad and weight.shape[1] > 1  # not depthwise
+        ]
         self._momenta = [torch.zeros_like(kernel).flatten(1) for kernel in self._kernels]
         hidden = set(self._kernels)
         self._adam = torch.optim.AdamW(
@@ -49,6 +53,8 @@ class Optimizer:
 
 def _orthogonal(matrix: Tensor) -> Tensor:
     """The matrix with all its singular values brought close to 1."""
+    if matrix.shape[0] > matrix.shape[1]:  # the smaller Gram matrix is the cheaper
+        return _orthogonal(matrix.T).T
     matrix = matrix / matrix.norm().clamp(min=1e-7)
     for a, b, c in NEWTON_SCHULZ:
         gram = matrix @ matrix.T

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from roomgaze.core.arrays import Image, Ints
-from roomgaze.geometry.angles import wrap
-from roomgaze.perception.vision import pose, voit
+from roomgaze.perception.vision import voit
 from roomgaze_tools.label.turns import TURNS, Labelled, turn_input
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.train.augment import jittered
+from roomgaze_tools.train.bins import bell
 from roomgaze_tools.train.cycles import Examples, Lesson
 from roomgaze_tools.train.pose_task import PoseTask
 
@@ -38,7 +38,7 @@ def _heads(task: PoseTask, count: int, seed: int) -> Examples:
         crop = task.crop(rng, busts, busts.tiles[pick], rng.normal(0, OFF_CENTRE_M, 2), 0.0, mirrored[row])
         inputs[row] = voit.voit_input(crop[None])
     yaw_deg = np.where(mirrored, -1, 1) * busts.angles[picks, 0]
-    return Examples(inputs, np.exp(-0.5 * (wrap(pose.BINS_DEG - yaw_deg[:, None]) / TARGET_SIGMA_DEG) ** 2))
+    return Examples(inputs, bell(yaw_deg, TARGET_SIGMA_DEG))
 
 
 def fitzpatrick_lesson(labelled: Labelled, seed: int) -> Lesson:

@@ -17,6 +17,7 @@ from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.simulate.samples import TILE_M, TILE_PX, Samples
 from roomgaze_tools.train import real
 from roomgaze_tools.train.augment import Sensor, backlit, paste, placement, recolour, warp
+from roomgaze_tools.train.bins import LABEL_SIGMA_DEG, bell
 
 PX_A_M = pose.CROP_PX / pose.WINDOW_M
 HEADLESS_TILES = {"train": 60_000, "validation": 1_500}
@@ -33,8 +34,8 @@ class Source:
     name: str
     share: float  # of a batch
     tiles: Image
-    angles: Floats | None = None  # (n, 3) as in `Samples`, or (n, 2) for photos; None where there is no head
-    yaw_sigma_deg: float = 7.0
+    angles: Floats | None = None  # (n, 4) as in `Samples`; None where there is no head
+    yaw_sigma_deg: Floats | float = LABEL_SIGMA_DEG
     pitch_weight: float = 1.0
     offset_weight: float = 1.0
     cut_out: bool = False
@@ -45,25 +46,28 @@ class PoseTask:
     batch_size = 128
 
     def __init__(self, data: Path, samples: Path, split: Split) -> None:
-        rendered, photos = Samples.load(samples / split), real.coco_photos(data, split)
+        rendered, photos = Samples.load(samples / split), real.all_photos(data, split)
         is_head = np.isfinite(rendered.tile_angles[:, 0])
         coco, coco_angles = real.head_tiles(photos)
-        has_yaw = np.isfinite(coco_angles[:, 0])
+        has_yaw, sigma_deg = np.isfinite(coco_angles[:, 0]), coco_angles[:, 2].copy()
+        coco_angles[:, 2] = np.nan  # nobody knows how high a photo's camera was
+        rear = has_yaw & (np.abs(coco_angles[:, 0]) > 80)  # photographers prefer faces
+        pointing, pointing_angles = real.pointing_tiles(data, real.pointing_rows(data, split))
+        pointing_angles = np.pad(pointing_angles, ((0, 0), (0, 2)), constant_values=np.nan)
         headless = real.headless_tiles(photos, HEADLESS_TILES[split])
         self._busts, self._sensor = rendered.busts, Sensor(pose.CROP_PX)
         self._backdrops = (headless, decoys := rendered.tiles[~is_head, ..., :3])
         self.sources = [
-            Source("busts", 0.47, rendered.busts, rendered.bust_angles, cut_out=True),
-            Source("scenes", 0.1, rendered.tiles[is_head, ..., :3], rendered.tile_angles[is_head]),
-            Source("coco", 0.09, coco[has_yaw], coco_angles[has_yaw], 13.0, 0.3, 0.3),
-            Source("coco, no angles", 0.04, coco[~has_yaw], coco_angles[~has_yaw], offset_weight=0.3),
-            Source(
-                "pointing04", 0.07, *real.pointing_tiles(data, real.pointing_rows(data, split)), 9.0, 0.6, 0.1
-            ),
+            Source("busts", 0.39, rendered.busts, rendered.bust_angles, cut_out=True),
+            Source("scenes", 0.09, rendered.tiles[is_head, ..., :3], rendered.tile_angles[is_head]),
+            Source("coco", 0.16, coco[has_yaw], coco_angles[has_yaw], sigma_deg[has_yaw], 0.3, 0.3),
+            Source("coco, rear", 0.07, coco[rear], coco_angles[rear], sigma_deg[rear], 0.3, 0.3),
+            Source("coco, no angles", 0.02, coco[~has_yaw], coco_angles[~has_yaw], offset_weight=0.3),
+            Source("pointing04", 0.06, pointing, pointing_angles, 9.0, 0.6, 0.1),
             Source("astray", 0.03, rendered.busts, cut_out=True, astray=True),
-            Source("decoys", 0.04, decoys),
+            Source("decoys", 0.03, decoys),
             Source("headless", 0.05, headless),
-            Source("hard decoys", 0.05, decoys),
+            Source("hard decoys", 0.04, decoys),
             Source("hard headless", 0.06, headless),
         ]
 
@@ -88,21 +92,22 @@ class PoseTask:
         sources = [self.sources[pick] for pick in picks]
         turn_deg, mirrored = rng.normal(0, 4, count), rng.random(count) < 0.5
         offset_m = (rng.normal(0, 1, (count, 2)) * rng.uniform(0.01, 0.06, (count, 1))).clip(-0.12, 0.12)
-        crops, angles = [], np.full((count, 3), np.nan)
+        crops, angles, sigma_deg = [], np.full((count, 4), np.nan), np.ones(count)
         for i, source in enumerate(sources):
             index = rng.integers(len(source.tiles))
             if source.angles is None:
                 offset_m[i] = direction(rng.uniform(0, 360))[:2] * rng.uniform(0.21, 0.3) * source.astray
             else:
-                angles[i, : source.angles.shape[1]] = source.angles[index]
+                angles[i] = source.angles[index]
+                sigma_deg[i] = np.broadcast_to(source.yaw_sigma_deg, len(source.tiles))[index]
             crops.append(self.crop(rng, source, source.tiles[index], offset_m[i], turn_deg[i], mirrored[i]))
         is_head = np.array([source.angles is not None for source in sources])
         # A photo's angles are against its own camera, which can be said to hang at any modest height.
         unknown = np.where(is_head, rng.normal(5, 11, count), rng.triangular(-30, 10, 75, count))
         told_deg = np.where(np.isnan(angles[:, 2]), unknown, angles[:, 2])
-        yaw_deg, pitch_deg = _as_shown(angles, told_deg, turn_deg, mirrored)
-        sigma_deg = np.array([source.yaw_sigma_deg for source in sources])
-        yaw = np.exp(-0.5 * (wrap(pose.BINS_DEG - yaw_deg[:, None]) / sigma_deg[:, None]) ** 2)
+        yaw_deg, pitch_deg = _as_shown(angles[:, :3], told_deg, turn_deg, mirrored)
+        trunk = direction(np.where(mirrored, -1, 1) * angles[:, 3])[:, :2]
+        yaw = bell(yaw_deg, sigma_deg)
         return pose.pose_input(np.array(crops), told_deg), {
             "source": picks.astype(float),
             "is_head": is_head.astype(float),
@@ -111,6 +116,7 @@ class PoseTask:
             "pitch": pitch_deg / pose.PITCH_UNIT_DEG,
             "pitch_weight": np.isfinite(pitch_deg) * np.array([source.pitch_weight for source in sources]),
             "yaw": yaw / yaw.sum(axis=1, keepdims=True),
+            "trunk": trunk,
         }
 
     def crop(
@@ -172,6 +178,7 @@ class PoseTask:
         pitch = functional.smooth_l1_loss(
             output[:, pose.PITCH], truth["pitch"].nan_to_num(), reduction="none", beta=0.3
         )
+        trunk = (output[:, pose.TRUNK] * pose.TRUNK_UNIT - truth["trunk"].nan_to_num()).square().sum(dim=1)
         # What is no head is taught a flat yaw, lightly, so that a lost crop casts no vote.
         return (
             (has_yaw + 0.1 * (1 - truth["is_head"])) * yaw_loss
@@ -179,6 +186,7 @@ class PoseTask:
             * functional.binary_cross_entropy_with_logits(output[:, pose.IS_HEAD], is_head, reduction="none")
             + 0.3 * truth["offset_weight"] * offset.sum(dim=1)
             + 0.3 * truth["pitch_weight"] * pitch
+            + 0.7 * truth["trunk"][:, 0].isfinite() * trunk
         ).mean()
 
     def score(self, output: Floats, truth: dict[str, Floats]) -> dict[str, float]:
@@ -192,6 +200,8 @@ class PoseTask:
             scores[f"{source.name} is_head"] = (poses.is_head[mine] > 0.5).mean()
         exact = truth["offset_weight"] == 1
         scores["pitch_deg"] = np.abs(poses.pitch_deg - truth["pitch"] * pose.PITCH_UNIT_DEG)[exact].mean()
+        trunk = output.reshape(-1, pose.OUTPUTS)[exact, pose.TRUNK]
+        scores["trunk_deg"] = np.nanmean(np.abs(wrap(bearing(trunk) - bearing(truth["trunk"][exact]))))
         scores["offset_cm"] = (
             100 * np.hypot(*(poses.offset_m - truth["offset"] * pose.OFFSET_UNIT_M)[exact].T).mean()
         )

@@ -8,27 +8,46 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from roomgaze.core.arrays import Bools, Floats, Image
+from roomgaze.geometry.boxes import inside
 from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze_tools.photos import pictures_of_nobody, read_pictures, read_table
 from roomgaze_tools.simulate.avatar import Split
-from roomgaze_tools.simulate.samples import TILE_M, TILE_PX
+from roomgaze_tools.simulate.samples import FIGURE, SHOWN, TILE_M, TILE_PX
+from roomgaze_tools.train import keypoints
 from roomgaze_tools.train.augment import placement, warp
 
 VALIDATION_EVERY = 12  # COCO photos, by id
 VALIDATION_SUBJECT = "10"  # of Pointing'04
 FACE_WIDTH_M, FACE_AHEAD_M = 0.15, 0.05  # Pointing'04 boxes the face: its width, and its lead over the ears
 MIN_HEAD_PX = 16
+LEAST_SIGMA_DEG, VAGUEST_DEG = 11.0, 35.0  # the least error of a yaw from keypoints, and the most of any use
+_NO_BOX = np.full(4, np.nan)
 
 
 @dataclass(frozen=True)
 class Photo:
     picture: Image
-    heads: Floats  # (n, 3): x, y, size, in pixels
-    sure: Bools  # (n,) the others may or may not be heads
-    angles: Floats  # (n, 2): view yaw and pitch, NaN where unknown
-    unsure_boxes: Floats  # (m, 4): people in whom no head was found
+    figures: NDArray[np.void]  # (n,) of FIGURE
+    angles: Floats  # (n, 4): view yaw, pitch, the yaw's standard deviation, the trunk's view yaw; or NaN
+    crowds: Floats  # (m, 4): boxes in which some people have no label
+
+    @cached_property
+    def sure(self) -> Bools:
+        """Whose heads show for certain."""
+        return np.asarray(self.figures["head_shown"] > SHOWN)
+
+    @cached_property
+    def heads(self) -> Floats:
+        return np.asarray(self.figures["head"])
+
+    @cached_property
+    def unsure_boxes(self) -> Floats:
+        """Where there may be a head that has no label."""
+        return np.concatenate([self.figures["box"][np.isnan(self.heads[:, 0])], self.crowds])
 
     @cached_property
     def pyramid(self) -> list[Image]:
@@ -47,48 +66,97 @@ class Photo:
         return self.cut(placement(center_px, np.full(2, (TILE_PX - 1) / 2), zoom, 0.0, False), TILE_PX)
 
 
-def inside(points_px: Floats, boxes: Floats) -> Bools:
-    """(points, boxes)."""
-    within = (points_px[:, None] > boxes[:, :2]) & (points_px[:, None] < boxes[:, 2:])
-    return np.asarray(within.all(axis=2))
+def plain_photo(picture: Image, figures: NDArray[np.void] | None = None) -> Photo:
+    figures = np.empty(0, FIGURE) if figures is None else figures
+    return Photo(picture, figures, np.full((len(figures), 4), np.nan), np.empty((0, 4)))
 
 
-def plain_photo(picture: Image) -> Photo:
-    return Photo(picture, np.empty((0, 3)), np.empty(0, bool), np.empty((0, 2)), np.empty((0, 4)))
+def all_photos(data: Path, split: Split) -> list[Photo]:
+    return coco_frames(data, split) + coco_people(data, split) + [*map(plain_photo, pictures_of_nobody(data))]
 
 
-def coco_photos(data: Path, split: Split) -> list[Photo]:
-    """The photos with head boxes, then those of nobody."""
-    rows, pitches = defaultdict(list), {}
-    for row in read_table(data, "coco_frames"):
-        rows[row["file"]].append(row)
+def coco_frames(data: Path, split: Split) -> list[Photo]:
+    """Photos whose heads have boxes of their own, with no word of whose they are."""
+    rows, pitches = _by_file(read_table(data, "coco_frames")), {}
     for row in read_table(data, "coco_heads360"):
         if row["split"] == "train" and row["pitch_deg"]:
             pitches[int(row["image_id"]), float(row["yaw_deg"])] = float(row["pitch_deg"])
     photos = []
-    for file, picture in read_pictures(data, "coco_frames").items():
-        number = int(Path(file).stem)
-        if (number % VALIDATION_EVERY == 0) != (split == "validation"):
-            continue
+    for file, picture in read_pictures(data, "coco_frames", lambda file: _is_in(split, file)).items():
         heads = [row for row in rows[file] if row["kind"] == "head"]
         boxes, people = _boxes(heads), _boxes([row for row in rows[file] if row["kind"] == "person"])
+        tops = people[:, :2] + (people[:, 2:] - people[:, :2]) * (0.5, 0)
         centers = (boxes[:, :2] + boxes[:, 2:]) / 2
-        headed = inside(centers, people).any(axis=0)
-        yaws = [float(row["yaw_deg"] or "nan") for row in heads]
-        photos.append(
-            Photo(
-                picture,
-                np.column_stack([centers, (boxes[:, 2:] - boxes[:, :2]).max(axis=1)]),
-                np.array([row["check"] != "none" for row in heads], bool),
-                np.array([(yaw, pitches.get((number, yaw), np.nan)) for yaw in yaws]).reshape(-1, 2),
-                people[~headed],
-            )
-        )
-    return photos + [plain_photo(picture) for picture in pictures_of_nobody(data)]
+        apart_px = np.where(inside(centers, people), np.linalg.norm(centers[:, None] - tops, axis=2), 1e6)
+        pairs = linear_sum_assignment(apart_px)
+        owners = {head: person for head, person in zip(*pairs, strict=True) if apart_px[head, person] < 1e6}
+        figures = [
+            _figure(people[owners[i]] if i in owners else _NO_BOX, boxes[i], row["check"] != "none")
+            for i, row in enumerate(heads)
+        ] + [_figure(box) for box in np.delete(people, list(owners.values()), axis=0)]
+        photo = plain_photo(picture, np.array(figures, FIGURE))
+        for angles, row in zip(photo.angles, heads, strict=False):
+            yaw_deg = float(row["yaw_deg"] or "nan")
+            angles[:3] = yaw_deg, pitches.get((int(Path(file).stem), yaw_deg), np.nan), 13.0
+        photos.append(photo)
+    return photos
+
+
+def coco_people(data: Path, split: Split) -> list[Photo]:
+    """Photos with people's boxes, most with a head and keypoints too, and photos of nobody."""
+    rows = _by_file([row for row in read_table(data, "coco_people") if row["split"] == "train"])
+    heads, marks = (
+        {(row["file"], int(row["person"])): row for row in read_table(data, "coco_people", table)}
+        for table in ("heads.csv", "keypoints.csv")
+    )
+    photos = []
+    for file, picture in read_pictures(data, "coco_people", lambda f: f in rows and _is_in(split, f)).items():
+        figures, angles = [], []
+        for number, box in enumerate(_boxes([row for row in rows[file] if row["kind"] == "person"])):
+            cells = list(marks.get((file, number), {}).values())[2:] or ["0"] * 27
+            points = np.array([float(cell or 0) for cell in cells]).reshape(9, 3)
+            head = _boxes([heads[file, number]])[0] if (file, number) in heads else _NO_BOX
+            figures.append(_figure(box, head, True, keypoints.stance(points, box, len(picture))))
+            angles.append(_angles(points, (head[2:] - head[:2]).max()))
+        crowds = _boxes([row for row in rows[file] if row["kind"] == "crowd"])
+        photos.append(Photo(picture, np.array(figures, FIGURE), np.reshape(angles, (-1, 4)), crowds))
+    return photos
+
+
+def _figure(
+    box: Floats, head: Floats = _NO_BOX, sure: bool = False, stance: tuple[object, ...] = (np.nan,) * 3
+) -> tuple[object, ...]:
+    """A FIGURE. One with no head is mostly a hand or a speck, so only a tall one is plain."""
+    headed, (width, height) = bool(np.isfinite(head[0])), box[2:] - box[:2]
+    circle = *(head[:2] + head[2:]) / 2, (head[2:] - head[:2]).max()
+    shown = (1.0 if sure else SHOWN) if headed else np.nan
+    return box, headed or height > max(1.3 * width, 40), circle, shown, *stance
+
+
+def _angles(points: Floats, head_px: float) -> Floats:
+    if not head_px >= MIN_HEAD_PX or not points[:7, 2].any():
+        return np.full(4, np.nan)
+    yaw_deg, pitch_deg, sigma_deg = keypoints.head_angles(points, head_px)
+    trunk_deg = keypoints.trunk_yaw_deg(points, head_px, yaw_deg)
+    known = sigma_deg < VAGUEST_DEG
+    return np.array(
+        [yaw_deg if known else np.nan, pitch_deg, np.hypot(sigma_deg, LEAST_SIGMA_DEG), trunk_deg]
+    )
+
+
+def _is_in(split: Split, file: str) -> bool:
+    return (int(Path(file).stem) % VALIDATION_EVERY == 0) == (split == "validation")
+
+
+def _by_file(rows: Sequence[dict[str, str]]) -> dict[str, list[dict[str, str]]]:
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row["file"]].append(row)
+    return grouped
 
 
 def head_tiles(photos: Sequence[Photo]) -> tuple[Image, Floats]:
-    """Tiles of the sure heads, and their view yaw and pitch."""
+    """Tiles of the sure heads, and their angles."""
     heads = [
         (photo.tile(head[:2], head[2]), angles)
         for photo in photos
@@ -103,11 +171,11 @@ def headless_tiles(photos: Sequence[Photo], count: int) -> Image:
     rng = np.random.default_rng(0)
     tiles: list[Image] = []
     while len(tiles) < 2 * count:
-        photo = photos[int(rng.integers(len(photos)) if rng.random() < 0.7 else -rng.integers(1, 60))]
+        photo = photos[int(rng.integers(len(photos)))]
         center_px, head_px = rng.random(2) * photo.picture.shape[1::-1], np.exp(rng.uniform(2.8, 4.6))
         apart_px = np.linalg.norm(photo.heads[:, :2] - center_px, axis=1)
         unsure = inside(center_px[None], photo.unsure_boxes)
-        if (apart_px > 0.8 * head_px + 0.5 * photo.heads[:, 2]).all() and not unsure.any():
+        if not (apart_px < 0.8 * head_px + 0.5 * photo.heads[:, 2]).any() and not unsure.any():
             tiles.append(photo.tile(center_px, head_px))
     return np.array([max(pair, key=_blobness) for pair in zip(tiles[::2], tiles[1::2], strict=True)])
 

@@ -14,7 +14,8 @@ from roomgaze.perception.vision.tflite import Network
 
 OPERATIONS = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
-ONLY_MOVING = ("PAD", "PADV2", "RESHAPE", "TRANSPOSE", "QUANTIZE")  # these compute nothing of their own
+# These compute nothing of their own.
+ONLY_MOVING = ("PAD", "PADV2", "RESHAPE", "TRANSPOSE", "QUANTIZE", "CONCATENATION", "DEPTH_TO_SPACE")
 
 
 @dataclass(frozen=True)

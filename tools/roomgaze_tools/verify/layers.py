@@ -90,7 +90,8 @@ def _cause(
     if clipping["saturation"] <= max_saturation:
         return None
     # Whether the model's ranges are more like those that black pictures give, or those that these give.
-    black = at_any_height(subject.contract, np.zeros((8, CROP_PX, CROP_PX, 3), np.uint8))
+    side_px = CONTRACTS[subject.contract].other_height_px if subject.contract == "detector" else CROP_PX
+    black = at_any_height(subject.contract, np.zeros((8, side_px, side_px, 3), np.uint8))
     misses = []
     for pictures in (black, inputs):
         spans = {

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from roomgaze.perception.search import STRANGER_SCORE
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.models import Models
 from roomgaze_tools.crops import head_px, in_view
@@ -27,9 +26,9 @@ def compare_detections(forms: Mapping[str, Models], views: Iterable[View]) -> di
         for name, models in forms.items():
             if (name, camera) not in detectors:
                 detectors[name, camera] = Detector(models.detect, camera)
-            said = detectors[name, camera](picture)
+            said = detectors[name, camera].heads(picture)
             apart_px = np.linalg.norm(
-                said.center_px[said.score > STRANGER_SCORE, None] - camera.project(heads_m), axis=2
+                said.center_px[said.score > 0.5, None] - camera.project(heads_m), axis=2
             )
             hits = apart_px < ON_HEAD * head_px(camera, heads_m)
             found[name].append(hits.any(axis=0)[in_view(camera, heads_m)].astype(float))

@@ -19,6 +19,7 @@ from roomgaze.perception.vision.models import Contract, Manifest, read_model
 from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.export import FloatNetwork, infer, to_float
 from roomgaze_tools.conversion.source import Source
+from roomgaze_tools.conversion.upsampling import for_any_size
 from roomgaze_tools.crops import LABELS, Crop, crops_of_view, read_crops
 from roomgaze_tools.networks import CONTRACTS, answer
 
@@ -49,7 +50,7 @@ class Subject:
                 "Convert it again."
             )
         example = np.zeros(CONTRACTS[source.contract].input_shape, np.float32)
-        return cls(source, FloatNetwork(to_float(source.network, example)), Network(content))
+        return cls(source, FloatNetwork(for_any_size(to_float(source.network, example))), Network(content))
 
     @property
     def contract(self) -> Contract:

@@ -41,10 +41,12 @@ def verify(folder: Path, data: Data, limits: Limits, factories: Sequence[str] = 
             f"{data.recording}: truth.csv lists no frame that is replayed. Check its frame column."
         )
 
-    def traced(subject: Subject) -> Floats:
+    own_crops = {name: crops_for(subject, crops) for name, subject in subjects.items()}
+
+    def traced(name: str, subject: Subject) -> Floats:
         if subject.contract == "detector":
             return at_any_height("detector", np.array(pictures))
-        own = crops_for(subject, crops)
+        own = own_crops[name]
         return inputs_of(subject, own[:: len(own) // TRACED_CROPS + 1])
 
     report = {
@@ -52,9 +54,9 @@ def verify(folder: Path, data: Data, limits: Limits, factories: Sequence[str] = 
         "runtimes": installed_runtimes(),
         "limits": asdict(limits),
         "angles": compare_angles(subjects[roles.yaw], crops),
-        "spares": {name: compare_spare(subjects[name], crops_for(subjects[name], crops)) for name in spares},
+        "spares": {name: compare_spare(subjects[name], own_crops[name]) for name in spares},
         "networks": {
-            name: inspect(subject, traced(subject), limits.max_saturation_percent / 100)
+            name: inspect(subject, traced(name, subject), limits.max_saturation_percent / 100)
             for name, subject in subjects.items()
         },
         "detections": compare_detections(forms, data.views()),
