@@ -14,7 +14,7 @@ from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.tflite import Network
 
 # Work is counted in crops of the pose network, of 17 M multiply-adds: 23 of them are 390 M a tick.
-CROPS_A_S, CROPS_A_SCAN = 23 * 15, 39
+CROPS_A_S, CROPS_A_SCAN = 23 * 15, 43
 LEAST_SCANS_A_S = 2.0  # however many crops a crowd takes
 # Between two scans of one camera: while it has something to settle, otherwise, and in a still, empty room.
 URGENT_S, ROUTINE_S, IDLE_S = 0.18, 1.2, 5.0

@@ -133,7 +133,7 @@ class Tracker:
         share = np.where(tracks.cues[:, index, cue.ASKED] > 0.1, SCAN_SHARE, 1.0)
         share *= detected | self._unblocked()[:, index]  # a view that someone blocks denies nothing
         tracks.cues[:, index] += share[:, None] * (said - tracks.cues[:, index])
-        tracks.stirred[track] += SCAN_SHARE**2 * (moved[track] - tracks.stirred[track]).clip(0)
+        tracks.stirred[track] += SCAN_SHARE**2 * (np.sqrt(moved[track]) - tracks.stirred[track]).clip(0)
         self._maturity = -math.expm1(-2 * scan.watched_s / MEMORY_S)
 
     def _take_readings(self, readings: Readings, clear: Bools, elapsed_s: float) -> None:

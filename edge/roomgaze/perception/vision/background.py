@@ -11,7 +11,7 @@ from roomgaze.geometry.camera import Camera
 AREA_PX = 128 * 96
 PERIOD_S = 0.18  # between updates: long enough for a slow movement to show
 MEMORY_S = 20.0  # what is left lying about becomes background with this time constant
-NOISE, DEVIATIONS = 0.03, 2.5  # a change is this many deviations, none of which is under the noise
+NOISE, DEVIATIONS = 0.02, 2.5  # a change is this many deviations, none of which is under the noise
 RELIT_SHARE = 0.25  # where more of the room changes at once, the light or the camera's mode has changed
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise in the dark small
 

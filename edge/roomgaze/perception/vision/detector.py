@@ -12,10 +12,12 @@ from roomgaze.perception.vision import maps
 from roomgaze.perception.vision.maps import Bodies
 from roomgaze.perception.vision.tflite import Network
 
-# Pictures are resized to this area, with sides in whole steps. Heads alone need more pixels than bodies.
-AREAS_PX, SIDE_STEP_PX = {"body": 448 * 352, "head": 640 * 480}, 32
-SCALES = (1.0, 1 / 3)  # the second pass finds those who are too close for the first
-CLOSE_PX = 56  # the least box of the second pass, in its pixels: a training patch held no larger one whole
+# The areas to which a picture is resized, by the network's last output: heads alone need more pixels than
+# bodies. The second pass finds those who are too close for the first.
+AREAS_PX = {"body": (448 * 352, 224 * 176), "head": (640 * 480, 213 * 160)}
+SIDE_STEP_PX = 32
+HAZE = 0.8  # of the level of a picture's darkest hundredth, which a dusty or flaring lens lifts
+CLOSE_PX = 56  # the least box of the second pass, in its pixels; the first does better on smaller ones
 SAME_HEAD, OWN_HEAD = 0.45, 0.9  # in head sizes: between two peaks, and from where a body expects its head
 SAME_BOX = 0.55  # of intersection over union
 
@@ -42,10 +44,9 @@ class Detector:
         self._turn = (None, cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)[turns]
         self._unturn = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), turns)
         self._calibrated_px = np.array([camera.width, camera.height])
-        area_px = AREAS_PX[last_output(network)]
         shape = self._calibrated_px / camera.matrix.diagonal()[:2]  # with square pixels
-        reduced_px = shape * np.sqrt(area_px / shape.prod())
-        sizes = (np.rint(reduced_px * scale / SIDE_STEP_PX).clip(1) * SIDE_STEP_PX for scale in SCALES)
+        reduced_px = (shape * np.sqrt(area_px / shape.prod()) for area_px in AREAS_PX[last_output(network)])
+        sizes = (np.rint(each / SIDE_STEP_PX).clip(1) * SIDE_STEP_PX for each in reduced_px)
         self._passes = [(network.twin(), (int(width), int(height))) for width, height in sizes]
 
     def heads(self, image: Image) -> Detections:
@@ -71,7 +72,9 @@ class Detector:
 
     def _find(self, image: Image) -> tuple[Bodies, Bodies]:
         """The distinct heads and all bodies, each best first, in the calibrated camera's pixels."""
-        curve = maps.tone_curve(sum(cv2.mean(image[::8])) / 3)
+        levels = np.sort(image[::12, ::12], axis=None, kind="stable")  # a radix sort
+        black = int(HAZE * levels[len(levels) // 100])
+        curve = maps.tone_curve(float(levels.mean()) - black)[(np.arange(256) - black).clip(0)]
         heads, bodies = [], []
         for number, (network, size) in enumerate(self._passes):
             image = _resized(image, size)
