@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from roomgaze.calibration.result import Calibration
+from roomgaze.calibration.squeeze import stature
 from roomgaze.calibration.walk import EAR_SHARE, Tape, calibrate_walk
 from roomgaze.core.errors import InputError
 from roomgaze.files.cameras import write_cameras
@@ -91,6 +92,17 @@ def test_a_walk_finds_the_shape_of_each_cameras_pixels():
         assert found.pixel_aspect == pytest.approx(truth.pixel_aspect)
         assert np.linalg.norm(found.position_m - truth.position_m) < 0.1
         assert np.degrees(np.arccos((np.trace(found.rotation @ truth.rotation.T) - 1) / 2)) < 1.5
+
+
+@pytest.mark.parametrize("aspect", [1, 4 / 3])
+def test_the_walkers_feet_show_whether_all_cameras_are_squeezed(aspect):
+    camera, heads_m = CAMERAS[0], roaming(np.arange(0.0, 90.0))
+    rows = np.column_stack([heads_m[:, 0], camera.project(heads_m), heads_m[:, 0], heads_m[:, :2]])
+    taller = np.diag([1, 1, aspect])  # the same pictures, of a room that is stretched about the walker's ears
+    ears_m = np.array([0, 0, EAR_SHARE * HEIGHT_M])
+    rows[:, 4:] = camera.project((heads_m * (1, 1, 0) - ears_m) @ taller + ears_m)
+    assert stature([camera], [rows], ears_m[2]) == pytest.approx(aspect, abs=0.03)
+    assert stature([camera], [rows[:5]], ears_m[2]) is None
 
 
 def test_a_straight_line_is_refused():

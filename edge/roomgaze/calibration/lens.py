@@ -8,19 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from roomgaze.core.arrays import Floats
-from roomgaze.geometry.camera import SHAPE_TOLERANCE, Camera
+from roomgaze.geometry.camera import Camera
 
 PINHOLE_FITS_PX = 0.3
-VIEW_SHAPES = np.array([4 / 3, 16 / 9])
-MAX_ASPECT = 2.1  # a recorder halves the width, and no more
-
-
-def pixel_aspects(width: int, height: int) -> Floats:
-    """The shapes that a stream's pixels may have: square, or those of a squeezed 4:3 or 16:9 view."""
-    if abs(np.log(max(width, height) / min(width, height) / VIEW_SHAPES[-1])) < SHAPE_TOLERANCE:
-        return np.ones(1)
-    aspects = VIEW_SHAPES * height / width
-    return np.append(1.0, aspects[(np.abs(np.log(aspects)) > SHAPE_TOLERANCE) & (aspects < MAX_ASPECT)])
 
 
 def rays_of(offsets: Floats, lenses: Floats) -> Floats:

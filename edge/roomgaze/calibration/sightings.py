@@ -1,19 +1,28 @@
 """Heads in one camera's pictures, found with no calibration."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import elevation
 from roomgaze.geometry.camera import Camera, upright_axes
 from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze.perception.vision.crops import cut_crops
 from roomgaze.perception.vision.detector import Detections, Detector
+from roomgaze.perception.vision.maps import UNSEEN_LOGIT
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.pose import CROP_PX, WINDOW_M, estimate_poses
 
 MIN_HEAD_PROBABILITY = 0.8
+
+
+@dataclass(frozen=True)
+class Sightings(Detections):
+    """Heads, with the feet of those who stand in full view."""
+
+    feet_px: Floats  # (n, 2), or NaN
 
 
 class Spotter:
@@ -23,13 +32,16 @@ class Spotter:
         self._camera, self._follow = replace(camera, translation_m=np.zeros(3)), models.follow.twin()
         self._detector = Detector(models.detect, camera)
 
-    def __call__(self, picture: Image) -> Detections:
-        found, camera = self._detector.heads(picture), self._camera
-        heads_m: Floats = camera.points(found.center_px, found.size_px, HEAD_SIZE_M)
+    def __call__(self, picture: Image) -> Sightings:
+        found, camera = self._detector.people(picture), self._camera
+        found = found.select(found.head_logit > UNSEEN_LOGIT)
+        heads_m: Floats = camera.points(found.head_px, found.head_size_px, HEAD_SIZE_M)
         crops = cut_crops(picture, camera.resized(*picture.shape[1::-1]), heads_m, WINDOW_M, CROP_PX)
         poses = estimate_poses(self._follow, crops, elevation(-heads_m))
         center_px = camera.project(
             heads_m + np.einsum("na,nab->nb", poses.offset_m, upright_axes(heads_m)[:, :2])
         )
         sure = (poses.is_head > MIN_HEAD_PROBABILITY) & np.isfinite(center_px[:, 0])
-        return Detections(center_px[sure], found.size_px[sure], poses.is_head[sure])
+        standing = (found.feet_shown > 0.5) & (found.posture.argmax(axis=1) == POSTURES.index("standing"))
+        feet_px = np.where(standing[:, None], found.feet_px, np.nan)
+        return Sightings(center_px[sure], found.head_size_px[sure], poses.is_head[sure], feet_px[sure])

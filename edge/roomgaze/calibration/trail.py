@@ -24,7 +24,7 @@ class Trail:
     @classmethod
     def of(cls, sightings: Floats) -> Self:
         """From rows of time, x, y and size. Still heads, and pictures with two walkers, are dropped."""
-        time_s, heads = sightings[:, 0], sightings[:, 1:]
+        time_s, heads = sightings[:, 0], sightings[:, 1:4]
         moving = np.ones(len(time_s), bool)
         for i, (first, last) in enumerate(np.searchsorted(time_s, time_s[:, None] + STILL_S)):
             same = np.linalg.norm(heads[first:last, :2] - heads[i, :2], axis=1) < STILL * heads[i, 2]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from roomgaze.calibration.lens import as_opencv, pixel_aspects
+from roomgaze.calibration.lens import as_opencv
 from roomgaze.calibration.result import Calibration
+from roomgaze.calibration.squeeze import STATURE_SIGMA, aspect_choices, implausibility, pixel_aspects, stature
 from roomgaze.calibration.trail import Trail
 from roomgaze.calibration.walk_fit import FREEDOM, POINTS, WalkFit, fit_walk, shared_moments
 from roomgaze.core.arrays import Floats
@@ -56,7 +57,7 @@ def check_camera_count(count: int) -> None:
 def calibrate_walk(
     cameras: Sequence[Camera], sightings: Sequence[Floats], tape: Tape, lenses: Mapping[str, Camera]
 ) -> Calibration:
-    """Solve a walk. `cameras` give names and sizes; `sightings` has, for each, rows of time, x, y, size."""
+    """Solve a walk. `cameras` give names and sizes; `sightings` are as in `WalkLog`."""
     names = [camera.name for camera in cameras]
     tape.check(names)
     known = np.array([name in lenses for name in names])
@@ -68,27 +69,40 @@ def calibrate_walk(
     cameras = [_with_lens(camera, lenses.get(camera.name)) for camera in cameras]
     trails = list(map(_normalized, map(Trail.of, sightings), cameras, known))
     _check_enough(names, trails)
-    aspects = [
-        np.ones(1) if each.name in lenses else pixel_aspects(each.width, each.height) for each in cameras
-    ]
-    fit = fit_walk(trails, known, aspects)
-
-    one, other = names.index(tape.one), names.index(tape.other)
-    scale = tape.distance_m / float(np.linalg.norm(fit.rig.places_m[one] - fit.rig.places_m[other]))
-    points_m = scale * fit.look()[0]
-    up, ears_m = _walking_plane(points_m, -fit.rig.rotations[:, 1].sum(axis=0))
-    notes = _judge(names, fit, one, other)
+    aspects = [np.ones(1) if each.name in lenses else pixel_aspects(each) for each in cameras]
+    fits = [fit_walk(trails, known, choice) for choice in aspect_choices(trails, known, aspects)]
+    fit, solved, scale = min(
+        ((fit, *_in_room(cameras, fit, tape)) for fit in fits),
+        key=lambda each: implausibility(each[0], each[1], each[2], sightings, EAR_SHARE * tape.height_m),
+    )
+    notes = _judge(names, fit, names.index(tape.one), names.index(tape.other))
     if not PLAUSIBLE_SCALES[0] < scale < PLAUSIBLE_SCALES[1]:
         raise InputError(
             f"{tape.one} and {tape.other} seem about {tape.distance_m / scale:.1f} m apart, not "
             f"{tape.distance_m:g} m. Check which cameras they are, and measure from lens to lens."
         )
+    tall = stature(solved, sightings, EAR_SHARE * tape.height_m)
+    if (
+        fit.lenses[:, 3].any() and tall and abs(np.log(tall)) > 2 * STATURE_SIGMA
+    ):  # a wrong tape looks much alike
+        raise InputError(
+            "the walker's height does not fit the distance, whether the pictures are squeezed or not. "
+            "Check both measurements, and which cameras the distance is between."
+        )
+    return Calibration(solved, notes)
+
+
+def _in_room(cameras: Sequence[Camera], fit: WalkFit, tape: Tape) -> tuple[list[Camera], float]:
+    """The cameras in the room's frame, and the tape's scale against that of the head's size."""
+    one, other = map([camera.name for camera in cameras].index, (tape.one, tape.other))
+    scale = tape.distance_m / float(np.linalg.norm(fit.rig.places_m[one] - fit.rig.places_m[other]))
+    up, ears_m = _walking_plane(scale * fit.look()[0], -fit.rig.rotations[:, 1].sum(axis=0))
     sideways = np.cross(up, fit.rig.places_m[other] - fit.rig.places_m[one])
     turn = np.array([np.cross(sideways, up), sideways, up])
     turn /= np.linalg.norm(turn, axis=1, keepdims=True)
     shift_m = np.append(-scale * turn[:2] @ fit.rig.places_m[one], EAR_SHARE * tape.height_m - ears_m)
     solved = [_solved(camera, fit, index) for index, camera in enumerate(cameras)]
-    return Calibration(moved(solved, turn, shift_m, scale), notes)
+    return moved(solved, turn, shift_m, scale), scale
 
 
 def shared_seconds(trails: Sequence[Trail]) -> Floats:
@@ -190,8 +204,8 @@ def _judge(names: Sequence[str], fit: WalkFit, one: int, other: int) -> list[str
             raise InputError(
                 f'the walk places camera "{name}" only to {doubt}. Walk for longer, near it and far from it, '
                 "into the edges of its picture, and crouch more often."
-                + " Its picture may be squeezed: a 16:9 stream needs less."
-                * bool(fit.any_aspect[index])
+                + " Or use a stream that is not squeezed."
+                * bool(fit.lenses[index, 3])
             )
         late_ms = 1000 * (fit.delay_s[index] - fit.delay_s.min())
         notes.append(f"error {100 * errors_m[index]:.1f} cm, placed to {doubt}, {late_ms:.0f} ms late")

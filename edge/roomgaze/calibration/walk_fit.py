@@ -23,7 +23,6 @@ ROUGH_SIZE_NOISE, SIZE_NOISE = 0.1, 0.6
 LIMITS_M = (0.2, 0.06, 0.03)  # of a view's miss, round by round
 FINE_NOISE_M = 0.008  # of a head in clear view. Half-hidden ones miss by more, and would bend the lenses
 LENS, ASPECT, DELAY = slice(6, 10), 9, 10
-SAME_ASPECT = 0.1  # as a log ratio: five times the sigma that a walk of 90 s leaves
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,18 @@ class WalkFit:
         points_m, sights_m = self.rig.meet(rays, weights / weights.max(axis=1, keepdims=True))
         # By the head's size in pixels, which no unknown can shrink.
         in_metres = np.exp(self.lenses[:, 0]) * HEAD_SIZE_M / heads[..., 2]
+        as_pictured = np.exp(self.lenses[:, 3:] * np.array([-0.5, 0.5, 0.0]))  # nor can the aspect
         return (
             points_m,
-            misses(sights_m, rays) * in_metres[..., None],
+            misses(sights_m, rays) * in_metres[..., None] * as_pictured,
             np.log(np.linalg.norm(sights_m, axis=2) / by_size_m),
         )
+
+    def mean_cost(self) -> float:
+        """Of a view, with no stray left out, so that two fits of one walk can be compared."""
+        everything = self.resampled(POINTS)
+        misses_m = np.linalg.norm(everything.look()[1], axis=2)[everything.seen]
+        return float(np.log1p(np.square(misses_m / FINE_NOISE_M)).mean())
 
     def stepped(self, steps: Floats) -> Self:
         lenses, delay_s = self.lenses + steps[:, LENS], self.delay_s + steps[:, DELAY]
@@ -112,33 +118,16 @@ def shared_moments(trails: Sequence[Trail], delay_s: Floats, count: int) -> tupl
 
 
 def fit_walk(trails: Sequence[Trail], known: Bools, aspects: Sequence[Floats]) -> WalkFit:
-    """`aspects` are the shapes that each camera's pixels are likely to have."""
+    """`aspects` are the shapes that each camera's pixels may have. If there are several, it is fitted."""
     starts = [_start(trails, known, focal, aspects) for focal in FIRST_FOCALS[: 1 if known.all() else None]]
     fit = min(
         (start.adjusted(4 * NOISE_M, ROUGH_SIZE_NOISE, 15, "soft_l1") for start in starts),
         key=lambda fit: fit.cost,
     )
     for limit_m in LIMITS_M:
-        fit = _refined(fit, limit_m)
-    return _refined(_with_usual_aspects(fit, aspects), LIMITS_M[-1]) if fit.any_aspect.any() else fit
-
-
-def _refined(fit: WalkFit, limit_m: float) -> WalkFit:
-    clean = fit.resampled(POINTS).cleaned(limit_m)
-    return (
-        clean.adjusted(FINE_NOISE_M, SIZE_NOISE, 15, "cauchy")
-        if len(clean.time_s) >= FIRST_POINTS / 4
-        else fit
-    )
-
-
-def _with_usual_aspects(fit: WalkFit, aspects: Sequence[Floats]) -> WalkFit:
-    """Fix each aspect that is near a usual one. Any other stays unknown, and adds to the doubt."""
-    lenses, any_aspect = fit.lenses.copy(), fit.any_aspect.copy()
-    for index, usual in enumerate(map(np.log, aspects)):
-        if (apart := np.abs(usual - lenses[index, 3])).min() < SAME_ASPECT:
-            lenses[index, 3], any_aspect[index] = usual[apart.argmin()], False
-    return replace(fit, lenses=lenses, any_aspect=any_aspect)
+        if len((clean := fit.resampled(POINTS).cleaned(limit_m)).time_s) >= FIRST_POINTS / 4:
+            fit = clean.adjusted(FINE_NOISE_M, SIZE_NOISE, 15, "cauchy")
+    return fit
 
 
 def _rays_and_distances(heads: Floats, lenses: Floats) -> tuple[Floats, Floats]:

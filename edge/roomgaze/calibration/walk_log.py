@@ -35,13 +35,13 @@ class WalkLog:
                 self._finders[frame.camera] = camera, Spotter(camera, self._models)
             self.views.add(frame)
             self._looked_s[frame.camera], found = frame.time_s, self._finders[frame.camera][1](frame.image)
-            heads = zip(found.center_px, found.size_px, strict=True)
-            self._rows[frame.camera] += [(frame.time_s, *center, size) for center, size in heads]
+            heads = np.column_stack([found.center_px, found.size_px, found.feet_px])
+            self._rows[frame.camera] += [(frame.time_s, *head) for head in heads]
 
     @property
     def sightings(self) -> list[Floats]:
-        """For each camera, rows of time, x, y and size."""
-        return [np.array(rows.copy()).reshape(-1, 4) for rows in self._rows]
+        """For each camera, rows of time; the head's x, y and size; and the feet's x and y, or NaN."""
+        return [np.array(rows.copy()).reshape(-1, 6) for rows in self._rows]
 
     @property
     def widths_px(self) -> list[int]:
