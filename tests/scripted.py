@@ -11,6 +11,7 @@ from roomgaze.attention import Attention
 from roomgaze.config import Mqtt, RoomFile
 from roomgaze.core.frame import Frame
 from roomgaze.core.people import People
+from roomgaze.core.verdicts import Verdicts
 from roomgaze.files.state_store import StateStore
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.daemon import Daemon
@@ -38,7 +39,7 @@ def viewer(person=1, yaw_deg=180.0):
 class SeesOneViewer:
     def __init__(self):
         self.yaw_deg = 180.0
-        self.moved = set()
+        self.verdicts = Verdicts()
         self.quiet = False
         self._person = 0
         self._known = False
@@ -47,6 +48,9 @@ class SeesOneViewer:
         self._person += not self._known
         self._known = True
         return viewer(self._person, self.yaw_deg)
+
+    def vouch_for(self, cameras):
+        self.vouched_for = set(cameras)
 
     def set_bounds(self, floor, screens):
         self.floor, self.screens = floor, screens

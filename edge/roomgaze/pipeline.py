@@ -1,11 +1,12 @@
 """Frames in, room state out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from roomgaze.attention import Attention, AttentionSettings, Target
 from roomgaze.core.arrays import Floats
 from roomgaze.core.frame import Frame
 from roomgaze.core.state import EndReason, Event, RoomState
+from roomgaze.core.verdicts import Verdicts
 from roomgaze.geometry.floor import Floor
 from roomgaze.perception import Perception
 
@@ -18,9 +19,13 @@ class Pipeline:
         self._attention = attention
 
     @property
-    def moved(self) -> set[int]:
-        """The cameras that have been knocked."""
-        return self._perception.moved
+    def verdicts(self) -> Verdicts:
+        """What the views of people have shown of the cameras."""
+        return self._perception.verdicts
+
+    def vouch_for(self, cameras: Collection[int]) -> None:
+        """These are known to show their calibrated views."""
+        self._perception.vouch_for(cameras)
 
     @property
     def quiet(self) -> bool:
@@ -30,6 +35,13 @@ class Pipeline:
     def step(self, time_s: float, frames: Sequence[Frame]) -> RoomState:
         """Advance to `time_s` with the frames that are new since the last step, at most one a camera."""
         return self._attention.step(time_s, self._perception.step(time_s, frames))
+
+    def step_blind(self, time_s: float, frames: Sequence[Frame]) -> RoomState:
+        """End all that is open. Cameras that are in doubt are still compared, or they could never return."""
+        if not self.verdicts.faults:
+            return self.end_all(time_s, "blind")
+        self._perception.step(time_s, frames)
+        return self._attention.end_all(time_s, "blind")
 
     def rearrange(
         self,

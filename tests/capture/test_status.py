@@ -168,3 +168,11 @@ def test_a_first_view_that_people_contradict_is_not_held_against_the_right_one()
     camera.play(7, sensed(knocked(view(), 30)))
     camera.views.doubt([0])
     assert camera.play(2, sensed(view())) == (2, [])
+
+
+def test_a_picture_a_second_is_too_few_once_anything_moves():
+    camera = Watched()
+    assert camera.play(5, sensed(view()), fps=1) == (5, [])
+    moving = sensed(view())[:1] + sensed(rearranged(view()))
+    assert camera.play(8, moving, fps=1) == (1, ["camera_rate"])
+    assert camera.play(4, moving, fps=2) == (4, [])

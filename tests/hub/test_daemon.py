@@ -7,6 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from roomgaze.capture import view_watch
+from roomgaze.capture.status import NAMED_AFTER_S
+from roomgaze.core.verdicts import Verdicts
+from roomgaze.files.state_store import StateStore
 from roomgaze_tools.package.schemas import MESSAGES
 from scripted import PICTURE, VIEWERS, ScriptedHub, SeesOneViewer, summary
 from testbed.servers import Subscriber, wait_for
@@ -131,3 +135,19 @@ def test_the_prefix_and_the_state_rate_are_settings(broker):
             wait_for(subscriber.events)
         subscriber.wait_until("status", "offline")
         assert subscriber.heard("state") == []
+
+
+def test_views_that_people_agree_on_are_kept_so_a_camera_flipped_overnight_is_named(
+    broker, subscriber, state_folder, monkeypatch
+):
+    monkeypatch.setattr(view_watch, "LOOK_S", 0.05)
+    monkeypatch.setitem(NAMED_AFTER_S, "camera_moved", 0.5)
+    with ScriptedHub(broker.port, folder=state_folder) as hub:
+        hub.perception.verdicts = Verdicts(agreed={0, 1})
+        wait_for(lambda: len(StateStore(state_folder).notes.views) == 2)
+    hub = ScriptedHub(broker.port, folder=state_folder)
+    hub.pictures = {0: PICTURE, 1: PICTURE[::-1].copy()}
+    with hub:
+        health = subscriber.wait_for_problems("camera_moved")
+    assert [camera["usable"] for camera in health["cameras"].values()] == [True, False]
+    assert (hub.perception.vouched_for, 0.5 < health["floor_share"] < 1) == ({0, 1}, True)

@@ -15,7 +15,11 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
     health.assess()
     assert health.overloaded
     assert health.report(
-        {"cam1": 0.031, "cam2": math.inf}, [Problem("camera_login", "refused", "cam2")], {0}, 0.617
+        {"cam1": 0.031, "cam2": math.inf},
+        [Problem("camera_login", "refused", "cam2")],
+        {0},
+        0.617,
+        {0: 0.1 * 3},
     ).model_dump() == {
         "fps": 10.0,
         "tick_median_ms": 100.0,
@@ -25,8 +29,8 @@ def test_an_overloaded_minute_shows_and_the_one_before_it_is_forgotten():
         "problems": ["camera_login"],
         "floor_share": 0.62,
         "cameras": {
-            "cam1": {"frame_age_s": 0.03, "problem": None, "usable": True},
-            "cam2": {"frame_age_s": None, "problem": "camera_login", "usable": False},
+            "cam1": {"frame_age_s": 0.03, "problem": None, "usable": True, "delay_s": 0.3},
+            "cam2": {"frame_age_s": None, "problem": "camera_login", "usable": False, "delay_s": None},
         },
     }
 

@@ -3,11 +3,14 @@ import itertools
 import pytest
 
 from rigs import corner_cameras
+from roomgaze.attention import Attention
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
+from roomgaze.core.verdicts import Verdicts
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.sensing import SensingMonitor
-from scripted import LOUNGE, PICTURE, lounge_pipeline
+from roomgaze.pipeline import Pipeline
+from scripted import LOUNGE, PICTURE, SeesOneViewer, lounge_pipeline
 
 WALLS_M = [[0, 0], [5, 0], [5, 4], [0, 4]]
 UNDER_CAM1_M = [[0, 0], [1.2, 0], [1.2, 1.2], [0, 1.2]]  # which only the other cameras see
@@ -104,3 +107,14 @@ def test_the_share_of_the_floor_follows_the_usable_cameras():
         monitor.step(time_s, [Frame(index, PICTURE * (index < lit), time_s) for index in range(3)])
         shares.append(monitor.floor_share)
     assert shares[0] > 0.95 > shares[1] > 0.5 > shares[2] == 0
+
+
+def test_people_whom_a_wrong_camera_has_placed_end_as_blind_and_are_found_anew():
+    perception = SeesOneViewer()
+    installation = Installation(LOUNGE, corner_cameras(3), Pipeline(perception, Attention([])))
+    monitor, events = SensingMonitor(installation), []
+    for time_s in range(6):
+        perception.verdicts = Verdicts({2: "disagrees"} if time_s > 2 else {})
+        events += monitor.step(time_s, [Frame(index, PICTURE, time_s) for index in range(3)]).events
+    assert [(event.person, event.reason) for event in events] == [(1, None), (1, "blind"), (2, None)]
+    assert ([problem.camera for problem in monitor.problems()], monitor.usable) == (["cam3"], {0, 1})

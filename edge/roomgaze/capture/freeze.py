@@ -1,5 +1,7 @@
 """Whether a stream goes on repeating one picture."""
 
+import math
+
 import cv2
 
 from roomgaze.capture.thumbnail import MARGIN_PX
@@ -16,6 +18,7 @@ class FreezeWatch:
     """A sensor's noise makes each of its key frames unique. A held picture comes back bit for bit."""
 
     def __init__(self) -> None:
+        self.changed = False  # the last picture differs from the one before by more than a codec makes it
         self._last: Image | None = None
         self._held_s: dict[int, tuple[float, float]] = {}  # by hash: first and last seen twice in a row
 
@@ -23,7 +26,9 @@ class FreezeWatch:
         """Take in the next picture."""
         last, self._last = self._last, (picture := thumbnail[MARGIN_PX:-MARGIN_PX])
         self._held_s = {key: span for key, span in self._held_s.items() if time_s - span[1] < SETTLING_S}
-        if last is None or (change := cv2.norm(picture, last, cv2.NORM_INF)) > CODEC_LEVELS:
+        change = math.inf if last is None else cv2.norm(picture, last, cv2.NORM_INF)
+        self.changed = change > CODEC_LEVELS
+        if self.changed:
             self._held_s = {}
         elif change == 0:
             key = hash(picture.tobytes())

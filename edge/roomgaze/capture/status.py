@@ -12,8 +12,13 @@ from roomgaze.core.problems import Problem, ProblemCode, camera_problem
 
 OFFLINE_S = 2.0  # with no frame; short, so that the hub is blind before it takes people to have left
 # A picture is withheld at once, but its fault is named only if it lasts. Someone may pass close to the lens.
-NAMED_AFTER_S: dict[ProblemCode, float] = {"camera_black": OFFLINE_S, "camera_frozen": 0.0}
+NAMED_AFTER_S: dict[ProblemCode, float] = {
+    "camera_black": OFFLINE_S,
+    "camera_frozen": 0.0,
+    "camera_rate": 0.0,
+}
 OTHER_VIEW_S = 8.0
+SLOW_S = 0.7  # between two pictures: on the demo, 2 fps invents nobody and 1 fps does
 
 
 class CameraStatus:
@@ -27,6 +32,7 @@ class CameraStatus:
         self._arrivals_s = [-math.inf] * len(names)
         self._admitted_s = [-math.inf] * len(names)
         self._faulty_from_s = [math.inf] * len(names)
+        self._slow_pictures = [0] * len(names)  # in a row
         self._freezes = [FreezeWatch() for _ in names]
 
     def admit(self, time_s: float, frames: Sequence[Frame]) -> list[Frame]:
@@ -34,6 +40,8 @@ class CameraStatus:
         self._time_s = time_s
         for frame in frames:
             index = frame.camera
+            slow = SLOW_S < frame.time_s - self._arrivals_s[index] < math.inf
+            self._slow_pictures[index] = slow * (self._slow_pictures[index] + 1)
             self._arrivals_s[index], self.faults[index] = frame.time_s, self._fault(frame)
             if self.faults[index]:
                 self._faulty_from_s[index] = min(self._faulty_from_s[index], frame.time_s)
@@ -66,4 +74,8 @@ class CameraStatus:
             return "camera_black"
         if self._freezes[frame.camera].is_frozen(frame.time_s, small):
             return "camera_frozen"
+        # Some cameras slow down while nothing moves, which does no harm.
+        mattered = self._freezes[frame.camera].changed or self.faults[frame.camera] == "camera_rate"
+        if mattered and self._slow_pictures[frame.camera] >= 2:
+            return "camera_rate"
         return self._views.fault(frame.camera, frame.time_s, small) if self._views else None

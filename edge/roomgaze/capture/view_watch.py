@@ -90,9 +90,10 @@ class ViewWatch:
             self.confirmed |= {index: each for index, each in self._settled().items() if index in new}
 
     def doubt(self, cameras: Collection[int]) -> None:
-        """These are known not to, so their first pictures must not be held against them once they do."""
-        for index in set(cameras) - self.confirmed.keys():
+        """These are known not to, so what they show now must not be held against them once they do."""
+        for index in cameras:
             self._views.pop(index, None)
+            self.confirmed.pop(index, None)
 
     def _settled(self) -> dict[int, Floats]:
         return {index: view.fingerprint for index, view in self._views.items() if view.looks >= FIRST_LOOKS}

@@ -16,6 +16,8 @@ ProblemCode: TypeAlias = Literal[
     "camera_frozen",
     "camera_moved",
     "camera_swapped",
+    "camera_late",
+    "camera_rate",
     "overloaded",
     "too_many_people",
     "duplicate_room_id",
@@ -28,7 +30,7 @@ ProblemCode: TypeAlias = Literal[
 
 # Causes that have a cure of their own, but share a code.
 Cause: TypeAlias = Literal[
-    "stalled", "trickle", "sha_login", "other_protocol", "udp_only", "snapshot", "no_key_frame"
+    "stalled", "trickle", "sha_login", "other_protocol", "udp_only", "snapshot", "no_key_frame", "disagrees"
 ]
 CameraFault: TypeAlias = ProblemCode | Cause
 
@@ -40,6 +42,7 @@ CODE_OF: dict[CameraFault, ProblemCode] = {
     "udp_only": "camera_no_stream",
     "snapshot": "camera_no_stream",
     "no_key_frame": "camera_no_stream",
+    "disagrees": "camera_moved",
 }
 
 CAMERA_ADVICE: dict[CameraFault, str] = {
@@ -62,6 +65,11 @@ CAMERA_ADVICE: dict[CameraFault, str] = {
     "camera_moved": "it has moved or is flipped, so it is not used. Turn it back, or run: "
     "roomgaze calibrate refine",
     "camera_swapped": "it shows another camera's view, so it is not used. Check which url has which name.",
+    "disagrees": "it puts people elsewhere than the other cameras do, so it is not used. Check that its url "
+    "is its own, and that its picture is neither flipped nor cropped; or run: roomgaze calibrate",
+    "camera_late": "it is too far out of step with the other cameras, so it is not used. Connect all of "
+    "them the same way, and not through a recorder or a cloud that delays them.",
+    "camera_rate": "it gives too few pictures to follow anyone, so it is not used. Set it to 15 fps.",
 }
 
 log = logging.getLogger(__name__)

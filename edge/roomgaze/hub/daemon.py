@@ -179,7 +179,11 @@ class Daemon:
     def _report_health(self) -> None:
         monitor = self._monitor
         report = self._ticks.report(
-            monitor.cameras.frame_ages_s, self._problems.present, monitor.usable, monitor.floor_share
+            monitor.cameras.frame_ages_s,
+            self._problems.present,
+            monitor.usable,
+            monitor.floor_share,
+            monitor.verdicts.delays_s,
         )
         self.snapshot = replace(self.snapshot, health=report)
         if self._publisher:

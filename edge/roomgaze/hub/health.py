@@ -1,5 +1,6 @@
 """How well the daemon keeps up."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 
@@ -39,8 +40,9 @@ class TickStatistics:
         problems: Sequence[Problem],
         usable: Collection[int] = (),
         floor_share: float | None = None,
+        lateness_s: Mapping[int, float] | None = None,
     ) -> HealthReport:
-        """Call it after at least one `record`. The ages are by camera name, and `usable` indexes them."""
+        """Call it after at least one `record`. The ages are by camera name, and the rest by index."""
         starts_s, durations_s, delays_s = np.array(self._ticks).T
         span_s, intervals = float(starts_s[-1] - starts_s[0]), len(starts_s) - 1
         median_ms, p99_ms = (1000 * np.percentile(durations_s, [50, 99])).tolist()
@@ -55,7 +57,10 @@ class TickStatistics:
             floor_share=None if floor_share is None else round(floor_share, 2),
             cameras={
                 name: CameraHealth(
-                    frame_age_s=rounded(age_s, 2), problem=by_camera.get(name), usable=index in usable
+                    frame_age_s=rounded(age_s, 2),
+                    problem=by_camera.get(name),
+                    usable=index in usable,
+                    delay_s=rounded((lateness_s or {}).get(index, math.nan), 1),
                 )
                 for index, (name, age_s) in enumerate(frame_ages_s.items())
             },

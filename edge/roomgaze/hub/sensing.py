@@ -9,8 +9,9 @@ from roomgaze.capture.status import OFFLINE_S, CameraStatus
 from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
-from roomgaze.core.problems import Problem, ProblemCode, camera_problem
+from roomgaze.core.problems import Problem, camera_problem
 from roomgaze.core.state import EndReason, Event, RoomState, Sensing
+from roomgaze.core.verdicts import Verdicts
 from roomgaze.files.views import StoredViews, decode_views, encode_views
 from roomgaze.hub.assembly import Installation, screens_of
 
@@ -35,10 +36,11 @@ class SensingMonitor:
         self._patience_s, self._settle_s = patience_s, settle_s
         self._names = installation.camera_names
         self._views = ViewWatch(decode_views(self._calibrated, views or {}))
-        self._stepped_s = math.inf
+        self._stepped_s, self._faults = math.inf, Verdicts().faults
         self.sensing: Sensing = "starting" if self._pipeline else "unconfigured"
         if self._pipeline:
             self._coverage = Coverage(self._calibrated, installation.room.floor)
+            self._pipeline.vouch_for(self._views.confirmed)
         self._reset()
 
     def _reset(self) -> None:
@@ -54,7 +56,7 @@ class SensingMonitor:
     @property
     def usable(self) -> set[int]:
         """The cameras that count."""
-        return self.cameras.usable - self._disagreeing.keys()
+        return self.cameras.usable - self.verdicts.faults.keys()
 
     @property
     def floor_share(self) -> float | None:
@@ -62,8 +64,8 @@ class SensingMonitor:
         return self._coverage.share(self.usable) if self._pipeline else None
 
     @property
-    def _disagreeing(self) -> dict[int, ProblemCode]:
-        return dict.fromkeys(self._pipeline.moved if self._pipeline else (), "camera_moved")
+    def verdicts(self) -> Verdicts:
+        return self._pipeline.verdicts if self._pipeline else Verdicts()
 
     def confirmed_views(self) -> StoredViews:
         """The fingerprints that are worth keeping."""
@@ -72,7 +74,7 @@ class SensingMonitor:
     def problems(self) -> Iterator[Problem]:
         """The cameras that deliver pictures, but cannot be used."""
         yield from self.cameras.problems()
-        for index, fault in self._disagreeing.items():
+        for index, fault in self.verdicts.faults.items():
             if not self.cameras.faults[index]:
                 yield camera_problem(self._names[index], fault)
 
@@ -83,19 +85,25 @@ class SensingMonitor:
             self.sensing = "unconfigured"
             return RoomState.empty(time_s)
 
+        self._views.confirm(self.verdicts.agreed)
+        self._views.doubt([index for index, fault in self.verdicts.faults.items() if fault != "camera_late"])
         stepped_s, self._stepped_s = self._stepped_s, time_s
-        if time_s - stepped_s > MAX_GAP_S:  # nothing is known of the time between
+        faults, self._faults = self._faults, self.verdicts.faults
+        misled = any(fault == "disagrees" != faults.get(index) for index, fault in self._faults.items())
+        # Nothing is known of a gap, and people whom a wrong camera has placed may not exist.
+        if misled or time_s - stepped_s > MAX_GAP_S:
             self._ok_from_s, self.sensing = None, "blind"
-            return replace(self.end_all(stepped_s + OFFLINE_S, "blind"), time_s=time_s)
+            return replace(self.end_all(min(stepped_s + OFFLINE_S, time_s), "blind"), time_s=time_s)
 
         if not self._coverage.suffices(self.usable):
             if self._blind_from_s is None:
                 self._blind_from_s = time_s + self._patience_s
             self._ok_from_s = None
             self.sensing = "blind" if time_s >= self._blind_from_s else "starting"
-            return self.end_all(time_s, "blind")
+            return self._pipeline.step_blind(time_s, frames)
 
         if self._ok_from_s is None:
+            self.end_all(time_s, "blind")  # nothing is open, but whoever was followed meanwhile gets a new id
             self._ok_from_s = time_s + self._settle_s
         self._blind_from_s = time_s
         self.sensing = "ok" if time_s >= self._ok_from_s else "starting"

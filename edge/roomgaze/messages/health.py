@@ -18,6 +18,8 @@ class CameraHealth(WireModel):
     problem: PublishedCode | None
     usable: bool | None = None
     """Whether its pictures are believed, and count towards `sensing`."""
+    delay_s: float | None = None
+    """How far it is behind the earliest camera, beyond its calibration, as far as walkers have shown."""
 
 
 class HealthReport(WireModel):

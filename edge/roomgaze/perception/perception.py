@@ -1,6 +1,6 @@
 """Frames in, people out: find, follow and fuse."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,13 +9,14 @@ import numpy as np
 from roomgaze.core.arrays import Bools, Floats
 from roomgaze.core.frame import Frame
 from roomgaze.core.people import POSTURES, People
+from roomgaze.core.verdicts import Verdicts
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.floor import Floor
 from roomgaze.perception.fusion import FusionSettings, Orientation, bayes
 from roomgaze.perception.search import Search
 from roomgaze.perception.tracking import existence
-from roomgaze.perception.tracking.alignment import Alignment
 from roomgaze.perception.tracking.bounds import Bounds
+from roomgaze.perception.tracking.cross_check import CrossCheck
 from roomgaze.perception.tracking.tracker import Tracker
 from roomgaze.perception.tracking.tracks import LiveTracks, Readings
 from roomgaze.perception.views import Views
@@ -63,7 +64,7 @@ class Perception:
         if weights is None:
             weights = existence.fitted_weights(last_output(models.detect))
         self._cameras, self._models, self._observer, self._lap = cameras, models, observer, lap
-        self._search, self._alignment = Search(cameras, models.detect), Alignment(cameras)
+        self._search, self._cross_check = Search(cameras, models.detect), CrossCheck(cameras)
         self._tracker = Tracker(cameras, Bounds(floor, screens), weights)
         self._orientation = Orientation(fusion)
         self.forget()
@@ -71,7 +72,15 @@ class Perception:
     @property
     def moved(self) -> set[int]:
         """The cameras that no longer point as they were calibrated, and so are not used."""
-        return set(np.flatnonzero(self._alignment.moved).tolist())
+        return {index for index, fault in self.verdicts.faults.items() if fault != "camera_late"}
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self._cross_check.verdicts
+
+    def vouch_for(self, cameras: Collection[int]) -> None:
+        """These are known to show their calibrated views, so a disagreement is not held against them."""
+        self._cross_check.vouch_for(cameras)
 
     @property
     def quiet(self) -> bool:
@@ -84,7 +93,7 @@ class Perception:
 
     def forget(self) -> None:
         """Drop every track and every picture."""
-        for part in (self._tracker, self._search, self._alignment):
+        for part in (self._tracker, self._search, self._cross_check):
             part.forget()
         self._pictured_s = np.full(len(self._cameras), -np.inf)
         self._people, self._crops = People.nobody(), 0
@@ -92,15 +101,15 @@ class Perception:
     def step(self, time_s: float, frames: Sequence[Frame]) -> People:
         """With no new picture nothing changes: a camera's silence is no sign that anyone has left."""
         if frames:
-            self._people = self._perceive(time_s, frames)
+            self._people = self._perceive(time_s, self._cross_check.retimed(frames))
         return self._people
 
     def _perceive(self, time_s: float, frames: Sequence[Frame]) -> People:
         elapsed_s = min(time_s - self._pictured_s.max(), SILENT_S)
         self._pictured_s[[frame.camera for frame in frames]] = time_s
-        tracker, orientation, aligned = self._tracker, self._orientation, ~self._alignment.moved
-        if scan := self._search.step(time_s, frames, tracker.tracks, self._crops):
-            self._alignment.observe(time_s, scan, tracker.tracks, elapsed_s)
+        tracker, orientation, aligned = self._tracker, self._orientation, self._cross_check.usable
+        scan = self._search.step(time_s, frames, tracker.tracks, self._crops)
+        self._cross_check.observe(time_s, scan, tracker.tracks, elapsed_s)
         self._lap("find")
 
         reader = _CropReader(

@@ -28,7 +28,7 @@ export class Cameras {
     live.cameras.forEach((camera, index) => {
       const tile = this.tiles[index];
       tile.status.textContent = live.sensing === "privacy" ? "closed" : camera.online ? "online" : "offline";
-      tile.status.classList.toggle("good", camera.online);
+      tile.status.classList.toggle("good", camera.online && !camera.problem);
       tile.problem.textContent = camera.problem ?? "";
       tile.picture.hidden = tile.overlay.hidden = !camera.online;
       if (camera.online && tile.frame.offsetParent) this.#refresh(tile, index);

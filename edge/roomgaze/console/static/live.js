@@ -42,8 +42,9 @@ export function draw(live) {
     live.events.map((event) => ({ ...event, time_s: Math.round(event.time_s) })),
     (events) => events.map(entry),
   );
-  const { fps, tick_median_ms } = live.health;
-  $("#health").textContent = fps ? `${fps} fps, ${tick_median_ms} ms a tick` : "";
+  const { fps, tick_median_ms, floor_share } = live.health;
+  const seen = floor_share ? `, ${Math.round(100 * floor_share)}% of the floor seen` : "";
+  $("#health").textContent = fps ? `${fps} fps, ${tick_median_ms} ms a tick${seen}` : "";
 }
 
 function person({ id, odds, yaw_deg, posture }) {
