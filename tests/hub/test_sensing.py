@@ -1,16 +1,19 @@
 import itertools
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from rigs import corner_cameras
 from roomgaze.attention import Attention
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
+from roomgaze.core.people import People
 from roomgaze.core.verdicts import Verdicts
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.sensing import SensingMonitor
 from roomgaze.pipeline import Pipeline
-from scripted import LOUNGE, PICTURE, SeesOneViewer, lounge_pipeline
+from scripted import LOUNGE, PICTURE, SeesOneViewer, lounge_pipeline, viewer
 
 WALLS_M = [[0, 0], [5, 0], [5, 4], [0, 4]]
 UNDER_CAM1_M = [[0, 0], [1.2, 0], [1.2, 1.2], [0, 1.2]]  # which only the other cameras see
@@ -118,3 +121,21 @@ def test_people_whom_a_wrong_camera_has_placed_end_as_blind_and_are_found_anew()
         events += monitor.step(time_s, [Frame(index, PICTURE, time_s) for index in range(3)]).events
     assert [(event.person, event.reason) for event in events] == [(1, None), (1, "blind"), (2, None)]
     assert ([problem.camera for problem in monitor.problems()], monitor.usable) == (["cam3"], {0, 1})
+
+
+@pytest.mark.parametrize(("covered", "reason"), [(0, "left"), (2, "blind")])
+def test_nobody_has_left_on_the_word_of_a_covered_camera(covered, reason):
+    class UnderCam1(SeesOneViewer):
+        def step(self, time_s, frames):
+            return (
+                replace(viewer(), position_m=np.array([[0.2, 0.2, 1.2]])) if time_s < 6 else People.nobody()
+            )
+
+    cameras = corner_cameras(3)
+    cameras[1] = replace(cameras[0], name="cam2")  # so only cam3 sees that corner
+    monitor = SensingMonitor(Installation(LOUNGE, cameras, Pipeline(UnderCam1(), Attention([]))))
+    events = []
+    for time_s in np.arange(0, 10, 0.25):
+        frames = [Frame(index, PICTURE * bool(index != covered or time_s < 2), time_s) for index in range(3)]
+        events += monitor.step(time_s, frames).events
+    assert (monitor.sensing, [event.reason for event in events]) == ("ok", [None, reason])

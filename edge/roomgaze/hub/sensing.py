@@ -8,6 +8,7 @@ from roomgaze.calibration.coverage import Coverage
 from roomgaze.capture.status import OFFLINE_S, CameraStatus
 from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.config import RoomFile
+from roomgaze.core.arrays import Floats
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem, camera_problem
 from roomgaze.core.state import EndReason, Event, RoomState, Sensing
@@ -36,6 +37,7 @@ class SensingMonitor:
         self._patience_s, self._settle_s = patience_s, settle_s
         self._names = installation.camera_names
         self._views = ViewWatch(decode_views(self._calibrated, views or {}))
+        self._last_seen_m: dict[int | None, Floats] = {}  # by person
         self._stepped_s, self._faults = math.inf, Verdicts().faults
         self.sensing: Sensing = "starting" if self._pipeline else "unconfigured"
         if self._pipeline:
@@ -107,7 +109,25 @@ class SensingMonitor:
             self._ok_from_s = time_s + self._settle_s
         self._blind_from_s = time_s
         self.sensing = "ok" if time_s >= self._ok_from_s else "starting"
-        return self._pipeline.step(time_s, frames)
+        state = self._pipeline.step(time_s, frames)
+        self._last_seen_m.update(zip(state.people.ids.tolist(), state.people.position_m, strict=True))
+        return (
+            replace(state, events=tuple(map(self._with_true_reason, state.events))) if state.events else state
+        )
+
+    def _with_true_reason(self, event: Event) -> Event:
+        """Someone whom only unusable cameras could see has not left, but is lost from sight."""
+        if event.reason != "left":
+            return event
+        places_m = [
+            self._last_seen_m[each] for each in event.people or [event.person] if each in self._last_seen_m
+        ]
+        if event.event_type == "person_left":
+            self._last_seen_m.pop(event.person, None)
+        views = [{i for i, each in enumerate(self._calibrated) if each.sees(place_m)} for place_m in places_m]
+        return (
+            replace(event, reason="blind") if any(own and not own & self.usable for own in views) else event
+        )
 
     def step_in_privacy(self, time_s: float) -> RoomState:
         """Advance by one tick with the cameras closed. The next `step` is like the first."""
@@ -116,6 +136,7 @@ class SensingMonitor:
         return self.end_all(time_s, "privacy")
 
     def end_all(self, time_s: float, reason: EndReason) -> RoomState:
+        self._last_seen_m.clear()
         return self._pipeline.end_all(time_s, reason) if self._pipeline else RoomState.empty(time_s)
 
     def rearrange(self, time_s: float, room: RoomFile) -> list[Event]:
