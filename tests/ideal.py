@@ -49,7 +49,7 @@ class IdealRoom:
 
         self.tracker.step(self.tick_s, np.ones(count, bool), scan, read)
         tracks = self.tracker.tracks
-        shown = (tracks.person > 0) & self.tracker.bounds.contain(tracks.position_m)
+        shown = (tracks.person > 0) & self.tracker.inside
         return dict(zip(tracks.person[shown].tolist(), tracks.position_m[shown], strict=True))
 
     def _scan(self, index, heads_m, logit, changed, faceless):

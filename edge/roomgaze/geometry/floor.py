@@ -15,9 +15,9 @@ class Floor:
     outline_m: Floats | None = None
     ignored_m: tuple[Floats, ...] = ()
 
-    def contains(self, points_m: Floats) -> Bools:
-        """Whether points (n, 2 or 3) are inside the outline and outside every ignored zone."""
-        allowed = self.clearance_m(points_m) >= 0
+    def contains(self, points_m: Floats, slack_m: Floats | float = 0.0) -> Bools:
+        """Whether points (n, 2 or 3) are inside the outline, or within the slack, and in no ignored zone."""
+        allowed = self.clearance_m(points_m) >= -slack_m
         for zone in self.ignored_m:
             allowed &= depth_m(zone, points_m) < 0
         return allowed

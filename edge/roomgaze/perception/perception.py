@@ -129,11 +129,10 @@ class Perception:
         orientation.update_trunk(trunk[rows], tracks.votes, elapsed_s)
         if self._observer:
             self._observer(Trace(time_s, tracks, tracker.features, views.select(rows)))
-        shown, posture = (tracks.person > 0) & tracker.bounds.contain(tracks.position_m), tracks.posture
-        angles_deg = np.array(
-            [*bayes.estimate(orientation.belief), orientation.pitch_deg, orientation.trunk_deg]
-        )
-        angles_deg[:, tracks.unread_s > UNREAD_S] = angles_deg[3, posture == POSTURES.index("lying")] = np.nan
+        shown, posture = (tracks.person > 0) & tracker.inside, tracks.posture
+        trunk_deg = np.where(posture == POSTURES.index("lying"), np.nan, orientation.trunk_deg)
+        angles_deg = np.array([*bayes.estimate(orientation.belief), orientation.pitch_deg, trunk_deg])
+        angles_deg[:, tracks.unread_s > UNREAD_S] = np.nan
         yaw_deg, sigma_deg, pitch_deg, trunk_deg = angles_deg[:, shown]
         self._lap("fuse")
         return People(

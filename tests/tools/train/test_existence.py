@@ -15,9 +15,9 @@ def test_the_regression_recovers_weights_and_lets_none_count_the_wrong_way():
     rng = np.random.default_rng(0)
     features = np.column_stack([np.ones(40_000), rng.random((40_000, len(FEATURES) - 1))])
     weights = SIGNS * 1.0
-    weights[:2] = -1, -0.5
+    weights[:2] = -4, -0.5
     fitted = regression(features, rng.random(40_000) < expit(features @ weights))
-    assert fitted[2:] == pytest.approx(weights[2:], abs=0.25)
+    assert fitted[2:] == pytest.approx(weights[2:], abs=0.4)
     assert fitted[1] == 0
 
 

@@ -13,15 +13,23 @@ from roomgaze.perception.vision.maps import Bodies
 GATE = 14.2  # chi-squared with three degrees of freedom, at 99.7%
 REACH_M = 1.6  # across a view: from a head to where it is after a fall, or to a poor guess at it
 SAME_RANGE = 0.4  # as a log ratio
+CLUTTER_COST, FOREGROUND_LOGIT = 8.0, 2.5
 TENTATIVE_COST = 4.0  # where a person and a tentative track both fit, the person gets the detection
 
 
 def associate(
-    tracks: LiveTracks, heads_m: Floats, boxes_px: Floats, bodies: Bodies, placed: Placed, camera: Camera
+    tracks: LiveTracks,
+    heads_m: Floats,
+    boxes_px: Floats,
+    bodies: Bodies,
+    foreground: Floats,
+    placed: Placed,
+    camera: Camera,
 ) -> tuple[Ints, Ints, Bools]:
     """Pairs of a track and a detection, and whether each is within the gate.
 
-    `heads_m` and `boxes_px` are the tracks in that picture. A pair beyond the gate is the same body with its
+    `heads_m` and `boxes_px` are the tracks in that picture, and `foreground` is the cue of each detection.
+    A pair beyond the gate is the same body with its
     head elsewhere: one of the two has lost the head, as happens when someone bends or falls.
     """
     offsets_m = placed.point_m - heads_m[:, None]
@@ -36,9 +44,13 @@ def associate(
     same_body |= tracks.adrift[:, None] & (boxes.shared_area(boxes_px, bodies.box_px) > 0)
     same_body &= (across_m < REACH_M) & (np.abs(np.log(range_m / found_range_m)) < SAME_RANGE)
 
-    gated = distance < GATE
-    cost = np.where(gated, distance + vagueness, np.where(same_body, 2 * GATE + GATE * across_m, np.inf))
-    cost += TENTATIVE_COST * (tracks.person == 0)[:, None] - np.maximum(bodies.body_logit, bodies.head_logit)
+    # Twice the negative log-likelihood ratio against clutter: a faint, unchanged thing must fit very well.
+    strength = np.maximum(bodies.body_logit, bodies.head_logit) + FOREGROUND_LOGIT * foreground
+    cost = distance + vagueness - 2 * strength
+    gated, person = (distance < GATE) & (cost < CLUTTER_COST), tracks.person[:, None] > 0
+    same_body &= person & (strength > 0)
+    cost = np.where(gated, cost, np.where(same_body, 2 * GATE + GATE * across_m - 2 * strength, np.inf))
+    cost += TENTATIVE_COST * ~person
     track, body = _cheapest_first(cost)
     return track, body, gated[track, body]
 

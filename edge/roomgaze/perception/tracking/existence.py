@@ -36,7 +36,7 @@ FEATURES = {
     "denied": -1,  # the share of the cameras that should see it, and do not
     "yaws_agree": 1,
     "yaws_differ": -1,
-    "covered": -1,  # its head is in the box of a better track
+    "covered": -1,  # the share of its box that is in that of a better track
     "on_wall": -1,  # the chance that it is on the outline or beyond
 }
 WALL_M = 0.1
@@ -58,11 +58,10 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
     support = cues[..., cue.BODY : cue.CROP + 1].max(axis=2)
     weights = support / support.sum(axis=1, keepdims=True).clip(1e-6)
     usual = np.einsum("tc,tck->tk", weights, cues)  # over the views that speak for it
-    asked = cues[..., cue.ASKED]
+    in_view = cues[..., cue.IN_VIEW]
     agreement = yaw_agreement(
         tracks.facing, bearing(cameras_m - tracks.position_m[:, None]), cues[..., cue.CROP] > EVEN
     )
-    sigma_m = np.sqrt(tracks.covariance[:, 0, 0] + tracks.covariance[:, 1, 1])
     foreground = best[:, cue.FOREGROUND]
     columns = {
         "prior": np.ones(count),
@@ -77,10 +76,11 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
         "lying": foreground * (tracks.posture == POSTURES.index("lying")),
         "settled": maturity * (1 - foreground) * (1 - tracks.stirred),
         "misfit": usual[:, cue.MISFIT],
-        "denied": (asked * (1 - support / EVEN).clip(0)).sum(axis=1) / asked.sum(axis=1).clip(1),
+        "denied": (in_view * (1 - support / EVEN).clip(0)).sum(axis=1) / in_view.sum(axis=1).clip(1),
         "yaws_agree": agreement.clip(0),
         "yaws_differ": (-agreement).clip(0),
         "covered": usual[:, cue.COVERED],
-        "on_wall": 0.5 - 0.5 * np.tanh((bounds.floor.clearance_m(tracks.position_m) - WALL_M) / sigma_m),
+        "on_wall": 0.5
+        - 0.5 * np.tanh((bounds.floor.clearance_m(tracks.position_m) - WALL_M) / tracks.sigma_m),
     }
     return np.array([columns[name] for name in FEATURES]).T

@@ -27,7 +27,7 @@ class Placed(Columns):
 
     point_m: Floats  # (n, 3)
     covariance: Floats  # (n, 3, 3)
-    misfit: Floats  # (n,) how badly size, feet and height go together: 0 at best, 3 as for clutter
+    misfit: Floats  # (n,) how badly size, feet and height go together, as a negative log-likelihood
 
 
 def place(bodies: Bodies, camera: Camera) -> Placed:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -27,9 +28,10 @@ ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 1.5, -2.0
 # view has said, once it is blocked or silent.
 SCORE_LAG_S, CROP_LAG_S, STALE_S, FADE_S = 0.35, 0.15, 0.7, 5.0
 SCAN_SHARE = 0.6  # of the newest scan in a view's cues
-FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
+WORST_MISFIT = 6.0
 SIGHT_SIGMA_M, STRAY_M = 0.02, 0.12  # of a head's centre in a crop; and the miss that makes it another head
 CAPTURE_M = 0.2  # a track that is vaguer across a view might give its crop to a neighbour
+MAX_SLACK_M = 0.3  # beyond the outline
 SAME_PERSON_M = 0.2  # the sigma between two tracks of one person, beyond their own
 
 # Cuts and reads the crops of these states (tracks, 6) in these views (tracks, cameras).
@@ -50,6 +52,11 @@ class Tracker:
         self.features = np.empty((0, len(existence.FEATURES)))  # of each track, at the last step
         self._maturity = 0.0
 
+    @property
+    def inside(self) -> Bools:
+        """The tracks that are where people count. One camera's vague range gets the benefit of the doubt."""
+        return self.bounds.contain(self.tracks.position_m, np.minimum(self.tracks.sigma_m, MAX_SLACK_M))
+
     def step(self, elapsed_s: float, live: Bools, scan: Scan | None, read: Reader) -> Ints:
         """Advance by one tick. `live` are the cameras that give pictures.
 
@@ -66,23 +73,28 @@ class Tracker:
             read(tracks.state, clear & self._sharp() & ~self._claimed()), clear & live, elapsed_s
         )
         tracks.cues[~(clear & live)] *= math.exp(-elapsed_s / FADE_S)
+        tracks.detected &= live
         tracks.stirred *= math.exp(-elapsed_s / MEMORY_S)
 
         features = existence.features(tracks, self._cameras_m, self.bounds, self._maturity)
         target = features @ self._weights
         lagging = target + (tracks.log_odds - target) * math.exp(-elapsed_s / SCORE_LAG_S)
         tracks.log_odds = np.where(np.isnan(lagging), np.minimum(target, 0), lagging)
-        kept = np.flatnonzero((tracks.log_odds > LEAVE_LOG_ODDS) & ~self._doubled())
+        kept = np.flatnonzero(
+            (tracks.log_odds > LEAVE_LOG_ODDS) & (tracks.rank < MAX_TRACKS) & ~self._doubled()
+        )
         self.tracks, self.features = tracks.select(kept), features[kept]
         self._confirm()
         return kept
 
     def _take_scan(self, scan: Scan) -> None:
-        """Correct the tracks that were detected, and start one for each other that is on no screen."""
+        """Correct the tracks that were detected, and start one for each other detection."""
         tracks, camera = self.tracks, self._cameras[scan.camera]
+        scan = replace(scan, bodies=scan.bodies.select(~self.bounds.screened(camera, scan.bodies)))
         placed, heads_m = place(scan.bodies, camera), kalman.earlier(tracks.state, scan.age_s)
+        foreground = np.array([scan.cues(box_px, np.empty((0, 4)))[0] for box_px in scan.bodies.box_px])
         track, body, gated = associate(
-            tracks, heads_m, tracks.boxes_px(scan.camera, camera), scan.bodies, placed, camera
+            tracks, heads_m, tracks.boxes_px(scan.camera, camera), scan.bodies, foreground, placed, camera
         )
         misses_m, unread = placed.point_m[body] - heads_m[track], tracks.adrift[track]
         jumped = ~gated & unread  # where the crops still show a head, it is the detector that is wrong
@@ -95,9 +107,7 @@ class Tracker:
         )
         tracks.state[track] += step
 
-        new = np.setdiff1d(np.flatnonzero(~self.bounds.screened(camera, scan.bodies)), body)[
-            : MAX_TRACKS - len(tracks)
-        ]
+        new = np.setdiff1d(np.arange(len(placed)), body)[:MAX_PEOPLE]
         born = LiveTracks.at(
             placed.point_m[new], placed.covariance[new], self._keys_given, len(self._cameras)
         )
@@ -116,21 +126,24 @@ class Tracker:
         chance = np.nan_to_num(0.5 + 0.5 * np.tanh(tracks.log_odds / 2))
         better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
         change = [
-            scan.change(box_px, boxes_px[others > 0.5])
-            for box_px, others in zip(boxes_px, better, strict=True)
+            scan.cues(box_px, boxes_px[others > 0.5]) for box_px, others in zip(boxes_px, better, strict=True)
         ]
-        foreground, moved = np.minimum(np.reshape(change, (-1, 2)) / FULL_CHANGE, 1).T
+        foreground, moved = np.reshape(change, (-1, 2)).T
 
         said = np.zeros((len(tracks), cue.CUES))
         said[track, cue.BODY], said[track, cue.HEAD] = (
             cue.level(bodies.body_logit),
             cue.level(bodies.head_logit),
         )
-        said[track, cue.MISFIT] = np.minimum(placed.misfit / 6, 1)
-        said[:, cue.COVERED] = (boxes.inside(heads_px, boxes_px) * better).max(axis=1, initial=0)
-        said[:, cue.ASKED] = in_view = detected | camera.sees(tracks.position_m)
+        said[track, cue.MISFIT] = np.minimum(placed.misfit / WORST_MISFIT, 1)
+        said[:, cue.COVERED] = (boxes.shared_area(boxes_px, boxes_px) * better).max(
+            axis=1, initial=0
+        ) / boxes.area(boxes_px).clip(1)
+        said[:, cue.IN_VIEW] = in_view = detected | camera.sees(tracks.position_m)
         said[:, cue.FOREGROUND], said[:, cue.CROP] = foreground * in_view, tracks.cues[:, index, cue.CROP]
-        share = np.where(tracks.cues[:, index, cue.ASKED] > 0.1, SCAN_SHARE, 1.0)
+        share = (
+            1 - (1 - SCAN_SHARE) * tracks.cues[:, index, cue.IN_VIEW]
+        )  # a view's first word counts in full
         share *= detected | self._unblocked()[:, index]  # a view that someone blocks denies nothing
         tracks.cues[:, index] += share[:, None] * (said - tracks.cues[:, index])
         tracks.stirred[track] += SCAN_SHARE**2 * (np.sqrt(moved[track]) - tracks.stirred[track]).clip(0)
@@ -196,6 +209,6 @@ class Tracker:
         tracks = self.tracks
         if (ready := (tracks.person == 0) & (tracks.log_odds > ENTER_LOG_ODDS)).any():
             places = MAX_PEOPLE - np.count_nonzero(tracks.person)
-            entering = np.flatnonzero(ready & self.bounds.contain(tracks.position_m))[:places]
+            entering = np.flatnonzero(ready & self.inside)[:places]
             tracks.person[entering] = self._ids_given + 1 + np.arange(len(entering))
             self._ids_given += len(entering)

@@ -15,11 +15,12 @@ from roomgaze.perception.tracking import kalman, yaw_agreement
 from roomgaze.perception.tracking.ranging import height_likelihood
 from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
-# What a camera has lately said of a track, each from 0 to 1: the columns of `Tracks.cues`.
-BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, ASKED = range(CUES := 7)
+# What a camera has lately said of a track, each from 0 to 1: the columns of `LiveTracks.cues`.
+BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, IN_VIEW = range(CUES := 7)
 ADRIFT_S = 0.3
 TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
 SUREST_LOGIT = 6.0
+FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
 
 
 def level(logit: Floats | float) -> Floats:
@@ -36,6 +37,10 @@ class Scan:
     bodies: Bodies
     change: Callable[[Floats, Floats], tuple[float, float]]  # see `Background.change`
     watched_s: float  # the age of the background
+
+    def cues(self, box_px: Floats, others_px: Floats) -> Floats:
+        """How far a box is foreground, and how far it has just moved, each from 0 to 1."""
+        return np.asarray(np.minimum(self.change(box_px, others_px) / FULL_CHANGE, 1))
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,11 @@ class LiveTracks(Columns):
     @property
     def position_m(self) -> Floats:
         return self.state[:, :3]
+
+    @property
+    def sigma_m(self) -> Floats:
+        """Of each place, along the floor."""
+        return np.asarray(np.sqrt(self.covariance[:, 0, 0] + self.covariance[:, 1, 1]))
 
     @property
     def adrift(self) -> Bools:

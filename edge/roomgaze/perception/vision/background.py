@@ -10,7 +10,7 @@ from roomgaze.geometry.camera import Camera
 
 AREA_PX = 128 * 96
 PERIOD_S = 0.18  # between updates: long enough for a slow movement to show
-MEMORY_S = 20.0  # what is left lying about becomes background with this time constant
+MEMORY_S = 20.0  # the time constant of its means and variances
 NOISE, DEVIATIONS = 0.02, 2.5  # a change is this many deviations, none of which is under the noise
 RELIT_SHARE = 0.25  # where more of the room changes at once, the light or the camera's mode has changed
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise in the dark small
@@ -58,7 +58,7 @@ class Background:
 
     def change(self, box_px: Floats, others_px: Floats) -> tuple[float, float]:
         """The shares of a box that are foreground and that have just moved, but for other people's boxes."""
-        x0, y0, x1, y1 = self._cells(box_px)
+        x0, y0, x1, y1 = self._cells(box_px[None])[0]
         own = self._outside(others_px)[y0:y1, x0:x1]
         count = max(np.count_nonzero(own), own.size / 4, 1)  # a sliver says little
         foreground, moved = (
@@ -72,7 +72,7 @@ class Background:
             free[y0:y1, x0:x1] = False
         return free
 
-    def _cells(self, boxes_px: Floats) -> list[int]:
+    def _cells(self, boxes_px: Floats) -> list[list[int]]:
         return list((boxes_px * self._zoom + (0, 0, 1, 1)).clip(0, AREA_PX).astype(int).tolist())
 
 

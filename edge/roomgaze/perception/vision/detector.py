@@ -32,7 +32,7 @@ class Detections:
 
 
 def last_output(network: Network) -> str:
-    return "body" if network.signature[3] == maps.CELLS * maps.CHANNELS else "head"
+    return "body" if network.signature[3] >= maps.CELLS * maps.POSTURE.stop else "head"
 
 
 class Detector:
@@ -43,7 +43,7 @@ class Detector:
         turns = round(np.arctan2(down_x, down_y) / (np.pi / 2)) % 4
         self._turn = (None, cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)[turns]
         self._unturn = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), turns)
-        self._calibrated_px = np.array([camera.width, camera.height])
+        self._camera, self._calibrated_px = camera, np.array([camera.width, camera.height])
         shape = self._calibrated_px / camera.matrix.diagonal()[:2]  # with square pixels
         reduced_px = (shape * np.sqrt(area_px / shape.prod()) for area_px in AREAS_PX[last_output(network)])
         sizes = (np.rint(each / SIDE_STEP_PX).clip(1) * SIDE_STEP_PX for each in reduced_px)
@@ -65,10 +65,11 @@ class Detector:
             heads.head_px[head[body]],
         )
         bodies.head_size_px[body] = heads.head_size_px[head[body]]
-        unclaimed = heads.select(~np.isin(np.arange(len(heads)), head))
-        return Bodies.join(
-            [bodies.select(_distinct(bodies, boxes.overlap(bodies.box_px) > SAME_BOX)), unclaimed]
-        )
+        kept = _distinct(bodies, boxes.overlap(bodies.box_px) > SAME_BOX)
+        found = Bodies.join([bodies.select(kept), heads.select(~np.isin(np.arange(len(heads)), head[kept]))])
+        # At the rim of a wide lens, its model may give a pixel no ray, or a wrong one.
+        back_px = self._camera.project(self._camera.position_m + self._camera.rays(found.head_px))
+        return found.select(np.linalg.norm(back_px - found.head_px, axis=1) < found.head_size_px / 4)
 
     def _find(self, image: Image) -> tuple[Bodies, Bodies]:
         """The distinct heads and all bodies, each best first, in the calibrated camera's pixels."""

@@ -75,7 +75,7 @@ def read_heads(output: Floats) -> Bodies:
 
 def read_bodies(output: Floats) -> Bodies:
     """The peaks of the body map, if the network has one."""
-    if output.shape[2] < CELLS * CHANNELS:
+    if output.shape[2] < CELLS * POSTURE.stop:
         output = np.full((1, 1, CELLS * CHANNELS), UNSEEN_LOGIT)
     at_px, cells = _peaks(output, IS_BODY, LEAST_BODY_LOGIT)
     return Bodies(

@@ -17,12 +17,12 @@ from roomgaze.perception.vision.tflite import Network, runtime
 
 MANIFEST = "manifest.json"
 CURE = "Reinstall roomgaze, or make the folder again with: roomgaze-tools convert"
-Contract: TypeAlias = Literal["detector", "pose", "yaw", "turn"]  # the hub has no role for the last
+Contract: TypeAlias = Literal["detector", "pose", "yaw", "turn"]  # the hub never runs "turn"
 INPUTS = {"detector": maps.INPUTS, "pose": pose.INPUTS, "yaw": voit.INPUTS}
 # Each contract's outputs in their order, with the channels up to each. A network may stop after any of them.
 OUTPUTS: dict[str, dict[str, int]] = {
-    "detector": {"head": maps.CELLS * maps.HEAD_CHANNELS, "body": maps.CELLS * maps.CHANNELS},
-    "pose": {"head": pose.YAW.stop, "trunk": pose.OUTPUTS},
+    "detector": {"head": maps.CELLS * maps.HEAD_CHANNELS, "body": maps.CELLS * maps.POSTURE.stop},
+    "pose": {"head": pose.YAW.stop, "trunk": pose.TRUNK.stop},
     "yaw": {"yaw": voit.OUTPUTS},
     "turn": {"turn": 4},
 }
@@ -80,17 +80,17 @@ class Models:
     def load(cls, folder: Path = bundled.MODELS, settings: NetworkSettings = NetworkSettings()) -> Self:
         manifest = Manifest.read(folder)
         roles = manifest.roles
-        fit = {
+        yaws = {
             name: each.contract
             for name, each in manifest.networks.items()
             if each.contract in ("pose", "yaw")
         }
-        if settings.yaw and settings.yaw not in fit:
+        if settings.yaw and settings.yaw not in yaws:
             raise InputError(
-                f'networks: yaw: {folder} has no such network as "{settings.yaw}". Use {" or ".join(fit)}.'
+                f'networks: yaw: {folder} has no such network as "{settings.yaw}". Use {" or ".join(yaws)}.'
             )
         yaw = settings.yaw or roles.yaw
-        needed = [(roles.detect, "detector"), (roles.follow, "pose"), (yaw, fit.get(yaw, "pose"))]
+        needed = [(roles.detect, "detector"), (roles.follow, "pose"), (yaw, yaws.get(yaw, "pose"))]
         networks = {need: _load(folder, manifest, *need, settings) for need in dict.fromkeys(needed)}
         return cls(*(networks[need] for need in needed))
 

@@ -43,7 +43,9 @@ class Poses:
             offset_m=output[:, OFFSET] * OFFSET_UNIT_M,
             pitch_deg=output[:, PITCH] * PITCH_UNIT_DEG,
             yaw=odds / odds.sum(axis=1, keepdims=True),
-            trunk=output[:, TRUNK] * TRUNK_UNIT if output.shape[1] == OUTPUTS else np.zeros((len(output), 2)),
+            trunk=output[:, TRUNK] * TRUNK_UNIT
+            if output.shape[1] >= TRUNK.stop
+            else np.zeros((len(output), 2)),
         )
 
     @property
