@@ -99,15 +99,18 @@ def test_a_dim_room_counts_even_if_only_a_tv_lights_the_sofa():
 def test_a_repeated_picture_is_named_within_30_s_even_under_a_ticking_clock():
     camera, held = Watched(), [written(view(), f"12:00:{second:02}", (10, 30), 1) for second in range(10)]
     assert camera.play(30, held) == (pytest.approx(25, abs=1), ["camera_frozen"])
-    assert camera.play(4, sensed(view()))[1] == []
+    assert camera.play(7, sensed(view()))[1] == []
 
 
-def test_so_is_one_that_a_restreamer_encodes_again_and_again(tmp_path):
+@pytest.mark.parametrize("every", [1, 3], ids=["all", "as few as a quiet room gets"])
+def test_so_is_one_that_a_restreamer_encodes_again_and_again(tmp_path, every):
     cv2.imwrite(str(tmp_path / "held.png"), cv2.resize(view(), (320, 240)))
     encode = "-v error -loop 1 -framerate 10 -i held.png -t 40 -c:v libx264 -preset veryfast -g 20 held.mp4"
     subprocess.run([program("ffmpeg"), *encode.split()], cwd=tmp_path, check=True)
     video = cv2.VideoCapture(str(tmp_path / "held.mp4"))
-    assert Watched().play(40, [video.read()[1] for _ in range(400)], fps=10)[1] == ["camera_frozen"]
+    assert Watched().play(40, [video.read()[1] for _ in range(400)][::every], fps=10 / every)[1] == [
+        "camera_frozen"
+    ]
 
 
 def test_a_still_room_whose_pictures_differ_only_in_each_key_frame_is_not_frozen():
