@@ -20,7 +20,7 @@ import psutil
 from roomgaze.capture.decoder import open_video
 from roomgaze.config import read_room
 from roomgaze.files.cameras import read_cameras, write_cameras
-from testbed.running import started, stream_room, transcode
+from testbed.running import started, stream_room, transcode, with_noise
 from testbed.servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
 
 CONSOLE_PASSWORD = "benchmark"
@@ -115,6 +115,7 @@ def in_1080p(recording: Path, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("recording", type=Path)
+    parser.add_argument("--held", action="store_true", help="it holds one picture, so add a sensor's noise")
     parser.add_argument("--seconds", type=float, default=60, help="`health` covers the last 60")
     parser.add_argument("--console", action="store_true", help="keep the live page open meanwhile")
     parser.add_argument("--1080p", dest="large", action="store_true", help="enlarge the pictures first")
@@ -127,6 +128,7 @@ def main() -> None:
     ):
         os.environ["STATE_DIRECTORY"] = folder
         recording = in_1080p(options.recording, Path(folder)) if options.large else options.recording
+        recording = with_noise(recording, Path(folder) / "noisy") if options.held else recording
         room, port = stream_room(recording, rtsp, broker, Path(folder)), free_port()
         if options.console:
             room.write_text(f'{room.read_text()}[console]\nport = {port}\npassword = "{CONSOLE_PASSWORD}"\n')

@@ -1,6 +1,6 @@
 """Run the hub for an hour with a fault every minute. Fail if it crashes, drifts or is slow to heal.
 
-Usage: python benchmarks/soak.py RECORDING [--minutes 60] [--period 60]
+Usage: python benchmarks/soak.py RECORDING [--minutes 60] [--period 60] [--faults NAME ...]
 """
 
 import argparse
@@ -18,19 +18,30 @@ from pathlib import Path
 import psutil
 
 from roomgaze.files.cameras import read_cameras
+from testbed.faulty import FaultyCamera
 from testbed.ledger import unmatched
 from testbed.relay import Relay
 from testbed.running import ROOMGAZE, transcode, write_room
 from testbed.servers import HOST, Broker, RtspServer, Subscriber, wait_for
 
 TARGET = '[[target]]\nname = "Lamp"\nshape = "point"\ncenter_m = [1, 1, 1.2]\n'
+ALLOW_ALL = "topic readwrite #\n"
+ALTERATIONS = {  # of the first camera's video, as ffmpeg's filters
+    "small": "scale=iw/2:-2",
+    "squeezed": "scale=704:480",
+    "covered": "drawbox=c=0x181818:t=fill,noise=c0s=12:c0f=t",
+    "frozen": "trim=end_frame=1,tpad=stop_mode=clone:stop_duration=10",
+    "knocked": "scroll=hpos=0.05",
+}
 LIMITS = {
+    "wrong picture named after, s": 45,
+    "cameras closed after, s": 2,
     "camera offline after, s": 5,
     "camera online after, s": 10,
     "retained topics right after, s": 15,
     "starts with no end, ends with no start": 0,
     "counts published while not ok": 0,
-    "reports of a knocked camera": 0,
+    "false reports of a knocked camera": 0,
     "spread of threads": 0,
     "spread of descriptors": 0,
     "spread of memory after warm-up, MB": 10,
@@ -46,9 +57,16 @@ class Soak:
         self._fault_s = fault_s
         names = [camera.name for camera in read_cameras(recording / "cameras.json")]
         self._videos = {name: recording / f"{name}.mp4" for name in names}
-        self._turns = itertools.cycle(names)
-        self._small = transcode(self._videos[names[0]], folder / "small.mp4", "-vf", "scale=iw/2:-2")
-        lasting = ["persistence true", f"persistence_location {folder}/"]
+        self._turns, self._first = itertools.cycle(names), names[0]
+        self._altered = {
+            kind: transcode(self._videos[names[0]], folder / f"{kind}.mp4", "-t", "10", "-vf", filters)
+            for kind, filters in ALTERATIONS.items()
+        }
+        self._faulty = stack.enter_context(FaultyCamera("trickle"))
+        self._acl = folder / "acl"
+        self._acl.write_text(ALLOW_ALL)
+        self.excused_reports = 0  # of a camera that was knocked on purpose
+        lasting = ["persistence true", f"persistence_location {folder}/", f"acl_file {self._acl}"]
         self._broker = stack.enter_context(Broker(folder, settings=lasting))
         self._rtsp = stack.enter_context(RtspServer(folder))
         self._links = {name: stack.enter_context(Relay(self._rtsp.port)) for name in names}
@@ -96,11 +114,52 @@ class Soak:
         link.delay_s = 0.0
 
     def size_changes(self) -> None:
-        name, usual = next(iter(self._videos.items()))
-        for video in (self._small, usual):
-            self._rtsp.unplug(name)
-            self._rtsp.play(name, video)
-            time.sleep(self._fault_s / 2 + 2)
+        for kind in ("small", "squeezed"):
+            with self._first_camera_shows(self._altered[kind]):
+                time.sleep(self._fault_s / 2 + 3)
+                self._wait_for_camera(self._first, None, usable=True)
+
+    def lens_is_covered(self) -> None:
+        self._wrong_picture(self._altered["covered"], "camera_black")
+
+    def picture_freezes(self) -> None:
+        self._wrong_picture(self._altered["frozen"], "camera_frozen")
+
+    def camera_is_knocked(self) -> None:
+        before = self.reports_of_a_knock()
+        self._wrong_picture(self._altered["knocked"], "camera_moved")
+        self.excused_reports += self.reports_of_a_knock() - before
+
+    def cameras_are_swapped(self) -> None:
+        self._wrong_picture(list(self._videos.values())[1], "camera_swapped")
+
+    def camera_trickles_into_privacy(self) -> None:
+        link = self._links[self._first]
+        link.onward_port = self._faulty.port
+        link.hang()
+        link.resume()
+        self._wait_for_camera(self._first, "camera_no_answer", usable=False)
+        time.sleep(3)
+        link.onward_port = self._rtsp.port
+        self.privacy()
+
+    def topics_are_overwritten(self) -> None:
+        with self._timed("retained topics right after, s"):
+            self.listener.say("privacy", "ON", retain=True)
+            self.listener.say("status", "offline", retain=True)
+            wait_for(lambda: self.listener.retained()["status"] == "online")
+            self.listener.wait_until("privacy", "OFF")
+
+    def acl_denies(self) -> None:
+        self._acl.write_text("topic deny roomgaze/lounge/privacy/set\n" + ALLOW_ALL)
+        self._broker.reload()
+        self.listener.wait_for_problems("broker_denied", timeout_s=90)
+        self._acl.write_text(ALLOW_ALL)
+        self._broker.reload()
+        self.listener.wait_for_problems()
+
+    def reports_of_a_knock(self) -> int:
+        return sum("camera_moved" in each for each in self.listener.heard("health"))
 
     def broker_restarts(self) -> None:
         self._broker_outage(self._broker.shut_down, self._broker.start)
@@ -109,8 +168,9 @@ class Soak:
         self._broker_outage(self._uplink.hang, self._uplink.resume)
 
     def privacy(self) -> None:
-        self.listener.say("privacy/set", "ON")
-        wait_for(lambda: not any(link.links for link in self._links.values()))
+        with self._timed("cameras closed after, s"):
+            self.listener.say("privacy/set", "ON")
+            wait_for(lambda: not any(link.links for link in self._links.values()))
         time.sleep(self._fault_s)
         self.listener.say("privacy/set", "OFF")
 
@@ -132,6 +192,29 @@ class Soak:
             time.sleep(0.17)
             self.hub.resume()
             time.sleep(0.03)
+
+    @contextmanager
+    def _first_camera_shows(self, video: Path):
+        self._rtsp.unplug(self._first)
+        self._rtsp.play(self._first, video)
+        yield
+        self._rtsp.unplug(self._first)
+        self._rtsp.play(self._first, self._videos[self._first])
+        self._wait_for_camera(self._first, None, usable=True)
+
+    def _wrong_picture(self, video: Path, code: str) -> None:
+        with self._first_camera_shows(video), self._timed("wrong picture named after, s"):
+            self._wait_for_camera(self._first, code, usable=False)
+
+    def _wait_for_camera(self, name: str, problem: str | None, usable: bool) -> None:
+        """For a new `health` that says this of it."""
+        before = len(self.listener.heard("health"))
+
+        def said():
+            entries = (json.loads(each)["cameras"][name] for each in self.listener.heard("health")[before:])
+            return any((entry["problem"], entry["usable"]) == (problem, usable) for entry in entries)
+
+        wait_for(said, 60)
 
     def _play_all(self) -> None:
         for name, video in self._videos.items():
@@ -176,6 +259,13 @@ FAULTS = [
     Soak.flood,
     Soak.camera_is_late,
     Soak.starved_of_cpu,
+    Soak.lens_is_covered,
+    Soak.topics_are_overwritten,
+    Soak.camera_is_knocked,
+    Soak.camera_trickles_into_privacy,
+    Soak.picture_freezes,
+    Soak.acl_denies,
+    Soak.cameras_are_swapped,
 ]
 
 
@@ -205,10 +295,10 @@ def own_bytes(process: psutil.Process) -> int:
     return sum(each.anonymous + each.swap for each in process.memory_maps())
 
 
-def run(soak: Soak, rounds: int, period_s: float) -> dict[str, float]:
+def run(soak: Soak, faults: list, rounds: int, period_s: float) -> dict[str, float]:
     soak.wait_until_well()
     samples = []
-    for number, fault in zip(range(rounds), itertools.cycle(FAULTS)):
+    for number, fault in zip(range(rounds), itertools.cycle(faults)):
         due_s = time.monotonic() + period_s
         fault(soak)
         time.sleep(max(due_s - time.monotonic(), 5.0))
@@ -221,18 +311,18 @@ def run(soak: Soak, rounds: int, period_s: float) -> dict[str, float]:
                 round(own_bytes(soak.hub) / 1e6, 1),
             )
         )
-        print(f"{number + 1:3} {fault.__name__:<20} threads, descriptors, MB: {samples[-1]}", flush=True)
+        print(f"{number + 1:3} {fault.__name__:<30} threads, descriptors, MB: {samples[-1]}", flush=True)
     soak.hub.terminate()
     if soak.hub.wait(30):
         sys.exit("The hub did not stop cleanly.")
     soak.listener.wait_until("status", "offline")
     print(f"events: {len(soak.listener.events())}")
     threads, descriptors, memory_mb = zip(*samples, strict=True)
-    warm_mb = memory_mb[min(len(FAULTS), rounds) - 1 :]  # after one of each fault
+    warm_mb = memory_mb[min(len(faults), rounds) - 1 :]  # after one of each fault
     return {what: max(times_s) for what, times_s in soak.times_s.items()} | {
         "starts with no end, ends with no start": stray_events(soak),
         "counts published while not ok": counts_while_not_ok(soak.listener),
-        "reports of a knocked camera": sum("camera_moved" in each for each in soak.listener.heard("health")),
+        "false reports of a knocked camera": soak.reports_of_a_knock() - soak.excused_reports,
         "spread of threads": max(threads) - min(threads),
         "spread of descriptors": max(descriptors) - min(descriptors),
         "spread of memory after warm-up, MB": max(warm_mb) - min(warm_mb),
@@ -244,10 +334,17 @@ def main() -> None:
     parser.add_argument("recording", type=Path, help="a recording's folder, with three or more cameras")
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--period", type=float, default=60, help="seconds from one fault to the next")
+    by_name = {fault.__name__: fault for fault in FAULTS}
+    parser.add_argument("--faults", nargs="+", choices=by_name, default=by_name, help="only these")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         soak = Soak(options.recording, Path(folder), stack, options.period / 4)
-        worst = run(soak, round(options.minutes * 60 / options.period), options.period)
+        worst = run(
+            soak,
+            [by_name[name] for name in options.faults],
+            round(options.minutes * 60 / options.period),
+            options.period,
+        )
     for what, value in worst.items():
         print(f"{what:<42}{value:6.1f}  limit {LIMITS[what]:<4}{'ok' if value <= LIMITS[what] else 'FAILED'}")
     sys.exit(any(value > LIMITS[what] for what, value in worst.items()))

@@ -12,7 +12,7 @@ from appliance.accuracy import assert_same_accuracy
 from appliance.builds import build_deb
 from appliance.debian import SUITES, Machine, fresh_tree
 from appliance.network import private_network
-from testbed.running import stream_room
+from testbed.running import stream_room, with_noise
 from testbed.servers import PASSWORD, USERNAME, Broker, RtspServer, Subscriber, wait_for
 
 pytestmark = pytest.mark.full
@@ -83,7 +83,8 @@ def home(request, data, tmp_path_factory):
             Broker(folder, login=True) as broker,
             Subscriber(broker.port, login=True) as subscriber,
         ):
-            prepare_settings(tree / "root", data / "rooms/utrecht_stills/07", rtsp, broker)
+            recording = with_noise(data / "rooms/utrecht_stills/07", folder / "noisy")
+            prepare_settings(tree / "root", recording, rtsp, broker)
             yield Home(machine, packages, broker, subscriber)
 
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from testbed.relay import Relay
-from testbed.running import started, transcode, write_room
+from testbed.running import started, transcode, with_noise, write_room
 from testbed.servers import HOST, program, wait_for
 
 NAMES = ["cam1", "cam2", "cam3", "cam4"]
@@ -19,7 +19,7 @@ NAMES = ["cam1", "cam2", "cam3", "cam4"]
 @pytest.fixture
 def scene(data, tmp_path, rtsp, broker):
     """Change any of its `videos` or `links`, then enter `start()`."""
-    folder = data / "rooms" / "utrecht_stills" / "07"
+    folder = with_noise(data / "rooms" / "utrecht_stills" / "07", tmp_path / "noisy")
     with ExitStack() as stack:
         links = {name: stack.enter_context(Relay(rtsp.port)) for name in NAMES}
         urls = {name: f"rtsp://{HOST}:{link.port}/{name}" for name, link in links.items()}

@@ -18,10 +18,11 @@ class FaultyCamera(ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self):
+    def __init__(self, fault=None):
+        """A `fault` holds for every address."""
         super().__init__((HOST, 0), _Viewer)
         self.port = self.server_address[1]
-        self.logins = []
+        self.fault, self.logins = fault, []
         self.stuck = False  # a viewer has got as far as it will
 
     def url(self, fault):
@@ -42,7 +43,7 @@ class _Viewer(StreamRequestHandler):
             while request := self.rfile.readline().decode():
                 while (line := self.rfile.readline().decode()).strip():
                     request += line
-                self._answer(request, request.split()[1].split("/")[3])
+                self._answer(request, self.server.fault or request.split()[1].split("/")[3])
 
     def _answer(self, request, fault):
         self.server.logins += re.findall(r"Authorization: (.*)", request)

@@ -1,6 +1,7 @@
 """The installed `roomgaze` command, as a user runs it."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -39,6 +40,15 @@ def transcode(source, path, *options):
     encoder = ["-c:v", "libx264", "-preset", "ultrafast", "-g", "15", "-bf", "0"]
     subprocess.run([program("ffmpeg"), "-v", "error", "-i", source, *encoder, *options, path], check=True)
     return path
+
+
+def with_noise(recording, folder):
+    """A copy with a sensor's noise. Looped as it is, a held picture would count as a frozen camera."""
+    folder.mkdir()
+    shutil.copyfile(recording / "cameras.json", folder / "cameras.json")
+    for video in recording.glob("*.mp4"):
+        transcode(video, folder / video.name, "-vf", "noise=c0s=4:c0f=t", "-crf", "20")
+    return folder
 
 
 def write_room(folder, calibration, port, urls):
