@@ -22,6 +22,7 @@ except ImportError:  # the extra "systemd" is optional
 
 STUCK_S = 10.0  # with no finished tick; a slow one takes a fraction of a second
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4  # from mman.h; the last spares pages that are never used
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def signalled(*numbers: signal.Signals) -> asyncio.Event:
@@ -40,7 +41,9 @@ def lock_memory() -> None:
     """
     unlimited = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY
     if sys.platform == "linux" and (unlimited or os.geteuid() == 0):
-        ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)
+        # Locked memory is not given back, so each new camera thread's own arena would stay at its peak.
+        (libc := ctypes.CDLL(None)).mallopt(M_ARENA_MAX, 1)
+        libc.mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)
 
 
 def notify(*lines: str) -> None:
