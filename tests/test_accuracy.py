@@ -3,6 +3,7 @@
 After a real gain, write the baseline again: ROOMGAZE_NEW_BASELINE=1 scripts/test tests/test_accuracy.py
 """
 
+import itertools
 import json
 import os
 from pathlib import Path
@@ -11,13 +12,19 @@ import numpy as np
 import pytest
 
 from roomgaze import bundled
+from roomgaze.capture.recording import Recording
+from roomgaze.commands.replay import replay_recording
+from roomgaze.config import RoomFile
 from roomgaze.perception.vision.models import Models
+from roomgaze_tools.evaluate.boxes import read_boxes
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.photos import photo_errors
 from roomgaze_tools.evaluate.table import score
 
 BASELINE = Path(__file__).with_name("accuracy.json")
 ROOMS = ["utrecht_stills/*", "utrecht_empty", "panoptic_table", "caliscope_desk", "pose2sim_single"]
+NAMES = ["cam1", "cam2", "cam3", "cam4"]
+PAIRS = list(itertools.combinations(NAMES, 2))
 # How much worse each figure may be, since int8 kernels differ between processors. Negative: more is better.
 SLACK = {
     "found_share": -0.01,
@@ -27,6 +34,12 @@ SLACK = {
     "pitch_error_deg": 0.3,
     "yaw_within_20_deg": -0.08,
     "focus": -0.02,
+    "boxes_found": -0.06,
+    "ghosts_per_moment": 0.16,
+    "count_right": -0.08,
+    "pairs_found": -0.03,
+    "pair_ghosts_per_frame": 0.05,
+    "ids": 1.5,
 }
 
 
@@ -48,6 +61,64 @@ def assert_no_worse(name, figures):
 def test_real_rooms(data, pattern):
     trials = [load_trial(folder) for folder in sorted((data / "rooms").glob(pattern)) if folder.is_dir()]
     assert_no_worse(pattern, score(trials)["total"]["heads"])
+
+
+def counts(trial, after_s, fps):
+    """How many people each frame has, from that time to the last in which anyone is reported."""
+    return np.bincount(trial.tracks.frame)[round(after_s * fps) :]
+
+
+def box_figures(trial):
+    figures = trial.boxes.figures()
+    return {"boxes_found": figures["found_share"], "ghosts_per_moment": figures["ghosts_per_moment"]}
+
+
+@pytest.fixture
+def bare(tmp_path):
+    (tmp_path / "room.toml").write_text('[room]\nname = "bare"\n')
+    return tmp_path / "room.toml"
+
+
+def test_a_dim_lab(data, bare):
+    trial = load_trial(data / "rooms/ufes_lab", bare)
+    assert np.isin(counts(trial, 5, fps=10), (2, 3)).all()
+    assert_no_worse("ufes_lab", box_figures(trial) | {"ids": len(set(trial.tracks.ids))})
+
+
+def test_a_crowded_shop(data):
+    assert_no_worse("nvidia_shop", box_figures(load_trial(data / "one_camera/nvidia_shop")))
+
+
+def test_an_office_door(data):
+    folder = data / "one_camera/office_door"
+    trial, boxes = load_trial(folder), read_boxes(folder / "boxes.csv", ["cam1"])
+    empty_s = {time_s for time_s, pictures in boxes.items() if not len(pictures["cam1"])}
+    long_empty_s = np.array([time_s for time_s in empty_s if time_s - 2 in empty_s])
+    silent = (np.abs(trial.tracks.time_s - long_empty_s[:, None]) > 0.1).all(axis=1)
+    assert_no_worse("office_door", box_figures(trial) | {"count_right": silent.mean()})
+
+
+def test_one_person_who_sits_bends_and_lies_down(data):
+    right = []
+    for folder in sorted((data / "one_camera/home_bedroom").iterdir()):
+        steps = replay_recording(Recording(folder), RoomFile.bare("bedroom"))
+        right += [len(step.state.people) == 1 for step in steps if step.state.time_s > 2]
+    assert_no_worse("home_bedroom", {"count_right": np.mean(right)})
+
+
+def test_each_pair_of_cameras(data):
+    folders = sorted((data / "rooms/utrecht_stills").glob("??"))
+    trials = [load_trial(folder, only=pair) for folder in folders for pair in PAIRS]
+    heads = score(trials)["total"]["heads"]
+    assert_no_worse(
+        "utrecht pairs",
+        {"pairs_found": heads["found_share"], "pair_ghosts_per_frame": heads["ghosts_per_frame"]},
+    )
+
+
+def test_no_camera_and_no_pair_sees_anyone_in_an_empty_room(data):
+    for rig in [*([name] for name in NAMES), *PAIRS]:
+        assert len(load_trial(data / "rooms/utrecht_empty", only=rig).tracks) == 0
 
 
 def test_two_athletes(data):

@@ -19,7 +19,7 @@ def read_table(data: Path, name: str, table: str = "labels.csv") -> list[dict[st
 
 def read_pictures(data: Path, name: str, wanted: Callable[[str], bool] = bool) -> dict[str, Image]:
     """A set's pictures, by file name."""
-    folder, pictures = data / "photos" / name, {}
+    folder, pictures = data / "photos" / name, dict[str, Image]()
     for path in sorted(folder.glob("images*.zip")) or [_existing(folder / "images.zip")]:
         with zipfile.ZipFile(path) as archive:
             files = filter(wanted, sorted(archive.namelist()))

@@ -68,8 +68,10 @@ class Views:
     def select(self, rows: Ints) -> Self:
         """Those of some of the tracks, in their order."""
         own = np.isin(np.nonzero(self.looked)[0], rows)
-        of_tracks, of_crops = (self.looked, self.bearing_deg), (self.above_deg, self.axes, self.crops)
-        return type(self)(self.age_s, *(each[rows] for each in of_tracks), *(each[own] for each in of_crops))
+        looked, bearing_deg = self.looked[rows], self.bearing_deg[rows]
+        return type(self)(
+            self.age_s, looked, bearing_deg, self.above_deg[own], self.axes[own], self.crops[own]
+        )
 
     def spread(self, values: Floats, elsewhere: float = 0.0) -> Floats:
         """The inverse of `array[looked]`."""

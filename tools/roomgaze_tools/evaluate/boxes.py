@@ -30,7 +30,8 @@ Boxes: TypeAlias = dict[float, dict[str, Floats]]  # by time and camera: (n, 5),
 
 def read_boxes(path: Path, names: Sequence[str]) -> Boxes:
     """A row with no box is a picture with nobody, and a box with no score is certain."""
-    spelling, found = {name.casefold(): name for name in names}, defaultdict(list)
+    spelling = {name.casefold(): name for name in names}
+    found = defaultdict[tuple[float, str], list[list[float]]](list)
     for row in read_rows(path, ("camera", "time_s", *EDGES)):
         if (name := spelling.get(row.cells["camera"].casefold())) is None:
             raise row.error(f'no camera is called "{row.cells["camera"]}". Use one of: {", ".join(names)}.')

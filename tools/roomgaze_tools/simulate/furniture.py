@@ -105,7 +105,8 @@ def blanket(spot: Spot, height_m: float, rng: np.random.Generator, linen: Textur
 
 def desk(spot: Spot, rng: np.random.Generator, picture: Texture) -> list[Piece]:
     """In front of someone who sits at this spot, with a monitor."""
-    ahead = Spot(*spot.put((0.65, 0, 0), (1, 1, 1), (1, 1, 1)).joints[0, :2, 3], spot.yaw_deg + 180)
+    x_m, y_m, _ = 0.65 * rotation(spot.yaw_deg)[:, 0]
+    ahead = Spot(spot.x_m + x_m, spot.y_m + y_m, spot.yaw_deg + 180)
     top = table(ahead, (0.7, rng.uniform(1.0, 1.8)), random_colour(rng))
     return top + screen(ahead, TABLE_HEIGHT_M + 0.25, (rng.uniform(0.3, 0.6), 0.32), picture)
 

@@ -29,11 +29,8 @@ VISIT_SIZES_PX = [(320, 240), (384, 288), (512, 288)]
 def made_lively(meeting: Meeting, rng: np.random.Generator) -> Meeting:
     """With a dog that roams and a fan that turns, and the lights switched once."""
     low_m, high_m = meeting.room.outline_m.min(axis=0) + 0.6, meeting.room.outline_m.max(axis=0) - 0.6
-    seconds, fan, breed = (
-        meeting.frames / meeting.fps,
-        Spot(*rng.uniform(low_m, high_m), 45),
-        rng.integers(2**31),
-    )
+    (x_m, y_m), breed = rng.uniform(low_m, high_m), rng.integers(2**31)
+    seconds, fan = meeting.frames / meeting.fps, Spot(x_m, y_m, 45)
     plan = Itinerary(rng.uniform(low_m, high_m), 0.0)
     while plan.end_s < seconds:
         plan.walk(rng.uniform(low_m, high_m, (1, 2)), rng.uniform(0.4, 1.2)).wait_until(
@@ -41,7 +38,7 @@ def made_lively(meeting: Meeting, rng: np.random.Generator) -> Meeting:
         )
     move = plan.movement(meeting.frames, meeting.fps)
     props = [
-        furniture.dog(Spot(*place_m, yaw_deg), np.random.default_rng(breed))
+        furniture.dog(Spot(place_m[0], place_m[1], yaw_deg), np.random.default_rng(breed))
         + furniture.fan(fan, 47.0 * frame)
         for frame, (place_m, yaw_deg) in enumerate(zip(move.place_m, move.body_yaw_deg, strict=True))
     ]

@@ -1,6 +1,6 @@
 """Random bodies for training: far more looks and postures than the avatars have of themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from roomgaze.core.arrays import Floats
 from roomgaze_tools.simulate.avatar import Avatar
 from roomgaze_tools.simulate.body import ARMS_DOWN, ARMS_ON_TABLE, HAND_AT_FACE, Body, Posture
 from roomgaze_tools.simulate.furniture import Spot, planks, random_colour
-from roomgaze_tools.simulate.mesh import Finish, Piece, ball, drum
+from roomgaze_tools.simulate.mesh import Finish, Mesh, Piece, ball, drum
 
 # BGR: black, two browns, auburn, two blonds, grey, white.
 HAIR_COLOURS = np.array(
@@ -29,7 +29,7 @@ RECLINING_SHARE = 0.04  # as on a sofa
 ARMS_RAISED = np.array([[0.3, 0.8, 0.3], [0.1, -0.2, 1.0]])
 BENDING_SHARE, HEADWEAR_SHARE = 0.12, 0.22
 # Each is a list of parts: a mesh, its centre from the head's, and its size, in metres.
-HEADWEAR = {
+HEADWEAR: dict[str, list[tuple[Callable[[], Mesh], Sequence[float], Sequence[float]]]] = {
     "beanie": [(ball, (-0.005, 0, 0.075), (0.22, 0.19, 0.16))],
     "cap": [(ball, (0, 0, 0.075), (0.22, 0.185, 0.14)), (ball, (0.11, 0, 0.055), (0.2, 0.16, 0.02))],
     "hat": [(drum, (0, 0, 0.11), (0.2, 0.18, 0.11)), (ball, (0, 0, 0.06), (0.35, 0.33, 0.025))],

@@ -91,7 +91,7 @@ class DetectorTask:
         )
         flat = flat[: int(size_px[1]), : int(size_px[0])].copy()
         if rng.random() < 0.5:
-            cv2.rectangle(flat, (0, 0, *flat.shape[1::-1]), [rng.choice([15, 220])] * np.ones(3), 3)
+            cv2.rectangle(flat, (0, 0, *flat.shape[1::-1]), [float(rng.choice([15, 220]))] * 3, 3)
         slant = np.array([[rng.uniform(0.5, 1), rng.normal(0, 0.08)], [rng.normal(0, 0.2), 1]])
         for corner_px in rng.uniform(0, PATCH_PX - size_px, (8, 2)):
             corners_px = size_px * np.indices((2, 2)).reshape(2, -1).T @ slant.T + corner_px
@@ -99,7 +99,7 @@ class DetectorTask:
             if not ((figures["box"][:, :2] < box[2:]) & (figures["box"][:, 2:] > box[:2])).all(axis=1).any():
                 matrix = np.column_stack([slant, corner_px])
                 cv2.warpAffine(flat, matrix, (PATCH_PX, PATCH_PX), patch, borderMode=cv2.BORDER_TRANSPARENT)
-                return box[None]
+                return np.array([box])
         return np.empty((0, 4))
 
     def loss(self, output: Tensor, truth: dict[str, Tensor]) -> Tensor:

@@ -36,18 +36,16 @@ log = logging.getLogger(__name__)
 
 def fit(folders: Sequence[Path], models: Models, weights: Floats, rounds: int) -> dict[str, float]:
     """The weights decide which tracks live, so each round replays with the last one's. All count."""
-    rows: list[tuple[Floats, Bools]] = []
+    rows: list[tuple[Floats, Bools]] = [(np.empty((0, len(FEATURES))), np.empty(0, bool))]
     for number in range(rounds):
         for place, folder in enumerate(folders, number):
             rows += examples(folder, models, weights, place)
-        features, is_person = (
-            (np.concatenate(column) for column in zip(*rows, strict=True)) if rows else ([], [])
-        )
+        features, is_person = map(np.concatenate, zip(*rows, strict=True))
         if len(set(is_person)) < 2:
             raise InputError(
                 f"{folders[0]}: too little to learn from. Give recordings of people among clutter."
             )
-        weights = regression(np.asarray(features), np.asarray(is_person))
+        weights = regression(features, is_person)
         right = np.mean((features @ weights > 0) == is_person)
         log.info(
             "Round %d: %d examples, %.0f%% people, %.1f%% right",

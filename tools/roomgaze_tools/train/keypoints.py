@@ -17,7 +17,9 @@ STANDING_LEGS, SITTING_LEGS = 1.4, (0.25, 1.0)  # how far the box reaches below 
 # The face's keypoints from between the ears (ahead, left, up), in head sizes, and the ways that they face.
 _FACE = np.array([[105, 0, -18], [75, 32, 17], [75, -32, 17], [-5, 75, 0], [-5, -75, 0]]) / 240
 _FACING_DEG, _SEEN_WITHIN_DEG = np.array([0, 20, -20, 90, -90]), np.array([105, 85, 85, 105, 105])
-_YAW_DEG, _PITCH_DEG = (each.ravel() for each in np.meshgrid(np.arange(-180, 180, 5), np.arange(-45, 46, 9)))
+_YAW_DEG, _PITCH_DEG = (
+    each.ravel() for each in np.meshgrid(np.arange(-180.0, 180, 5), np.arange(-45.0, 46, 9))
+)
 _TURNED = np.array([_FACE @ rotation(yaw, pitch).T for yaw, pitch in zip(_YAW_DEG, _PITCH_DEG, strict=True)])
 _SHOWN = _TURNED[..., 1] - 1j * _TURNED[..., 2]  # (poses, 5): right, and down as the imaginary part
 _MARKED = 0.03 + 0.9 / (1 + np.exp((np.abs(wrap(_YAW_DEG[:, None] + _FACING_DEG)) - _SEEN_WITHIN_DEG) / 10))

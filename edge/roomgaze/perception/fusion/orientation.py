@@ -72,5 +72,5 @@ class Orientation:
         """`trunk`, (tracks, cameras, 2), are vectors in the room, which are short where a view is unsure."""
         seen = np.einsum("tc,tcx->tx", votes, trunk) / votes.sum(axis=1, keepdims=True).clip(1e-9)
         self._trunk += (
-            votes.any(axis=1)[:, None] * -math.expm1(-elapsed_s / TRUNK_LAG_S) * (seen - self._trunk)
+            votes.any(axis=1, keepdims=True) * -math.expm1(-elapsed_s / TRUNK_LAG_S) * (seen - self._trunk)
         )

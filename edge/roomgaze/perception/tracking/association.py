@@ -6,6 +6,7 @@ from roomgaze.core.arrays import Bools, Floats, Ints
 from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.triangulation import misfit
+from roomgaze.perception.tracking.occlusion import OVERLAP_M
 from roomgaze.perception.tracking.ranging import Placed
 from roomgaze.perception.tracking.tracks import LiveTracks
 from roomgaze.perception.vision.maps import Bodies
@@ -24,6 +25,7 @@ def associate(
     bodies: Bodies,
     foreground: Floats,
     placed: Placed,
+    index: int,
     camera: Camera,
 ) -> tuple[Ints, Ints, Bools]:
     """Pairs of a track and a detection, and whether each is within the gate.
@@ -42,14 +44,16 @@ def associate(
     across_m = np.linalg.norm(sights_m[:, None] - found_m * (range_m / found_range_m)[..., None], axis=2)
     same_body = boxes.inside(camera.project(heads_m), bodies.box_px, bodies.head_size_px / 2)
     same_body |= tracks.adrift[:, None] & (boxes.shared_area(boxes_px, bodies.box_px) > 0)
+    alone = np.count_nonzero(tracks.votes, axis=1)[:, None] < 2
+    same_head = alone & (tracks.votes[:, index, None] > 0) & (across_m < OVERLAP_M)  # but at another range
     same_body &= (across_m < REACH_M) & (np.abs(np.log(range_m / found_range_m)) < SAME_RANGE)
 
     # Twice the negative log-likelihood ratio against clutter: a faint, unchanged thing must fit very well.
     strength = np.maximum(bodies.body_logit, bodies.head_logit) + FOREGROUND_LOGIT * foreground
     cost = distance + vagueness - 2 * strength
     gated, person = (distance < GATE) & (cost < CLUTTER_COST), tracks.person[:, None] > 0
-    same_body &= person & (strength > 0)
-    cost = np.where(gated, cost, np.where(same_body, 2 * GATE + GATE * across_m - 2 * strength, np.inf))
+    same_body = (same_body & person | same_head) & (strength > 0)
+    cost = np.where(gated, cost, np.where(same_body, CLUTTER_COST + GATE * across_m - 2 * strength, np.inf))
     cost += TENTATIVE_COST * ~person
     track, body = _cheapest_first(cost)
     return track, body, gated[track, body]

@@ -6,8 +6,9 @@ from roomgaze.core.arrays import Bools, Floats, Ints
 from roomgaze.perception.tracking.comparison import LAG_STEP_S, LAGS, MAX_STEPS, Comparison
 
 MAX_APART_STEPS = 4  # the tracker takes a walker straight back in time, which holds for less than a stride
-# A delay changes if another matches this many walkers more, and this many times as many.
-MORE_WALKERS, TIMES_AS_MANY = 2.0, 2.0
+# A delay changes if another matches this many walkers more, and this many times as many. The first few scans
+# can favour any lag by about two walkers.
+MORE_WALKERS, TIMES_AS_MANY = 4.0, 2.0
 MEMORY_WALKERS = 15.0  # of a pair: about 20 s of walking
 
 
@@ -49,6 +50,12 @@ class Delays:
         fits = (walkers * ((lags >= 0) & (lags < LAGS))).sum(axis=1)
         now, best = fits[:, MAX_STEPS], fits.max(axis=1)
         gain = (best - now) * (best > TIMES_AS_MANY * now)
-        if gain[camera := gain.argmax()] > MORE_WALKERS:
+        if self._fit(self._steps) < self._fit(0 * self._steps):  # the calibration has been right all along
+            self._steps[:] = 0
+        elif gain[camera := gain.argmax()] > MORE_WALKERS:
             self._steps[camera] += fits[camera].argmax() - MAX_STEPS
             self._steps -= self._steps.min()
+
+    def _fit(self, steps: Ints) -> float:
+        lags = (steps[:, None] - steps + MAX_STEPS).clip(0, LAGS - 1)
+        return float(np.take_along_axis(self._walkers, lags[..., None], axis=2).sum())

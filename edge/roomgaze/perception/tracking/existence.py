@@ -29,10 +29,11 @@ FEATURES = {
     "crop": 1,  # the pose network's word that there is a head
     "second_crop": 1,
     "foreground": 1,
-    "moving": 1,  # a body, or a head, that has moved of late
+    "moving": 1,  # it has moved of late, and looks like a person: shadows and curtains move too
     "lying": 1,  # foreground where someone was last seen to lie
     "settled": -1,  # it has long been part of the background
     "misfit": -1,  # of its size against the floor
+    "shared": -1,  # a second camera has the place in view, so one view's word is not all there is
     "denied": -1,  # the share of the cameras that should see it, and do not
     "yaws_agree": 1,
     "yaws_differ": -1,
@@ -40,7 +41,7 @@ FEATURES = {
     "on_wall": -1,  # the chance that it is on the outline or beyond
 }
 WALL_M = 0.1
-EVEN = cue.level(0.0)  # the cue of a network that cannot tell
+EVEN, PLAIN = cue.level(0.0), cue.level(2.0)  # the cues of a network that cannot tell, and is fairly sure
 
 
 @cache
@@ -63,6 +64,7 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
         tracks.facing, bearing(cameras_m - tracks.position_m[:, None]), cues[..., cue.CROP] > EVEN
     )
     foreground = best[:, cue.FOREGROUND]
+    detection = (2 * best[:, cue.BODY] + best[:, cue.HEAD]) / 3
     columns = {
         "prior": np.ones(count),
         "body": best[:, cue.BODY],
@@ -72,12 +74,13 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
         "crop": best[:, cue.CROP],
         "second_crop": second[:, cue.CROP],
         "foreground": foreground,
-        "moving": tracks.stirred * support.max(axis=1),
+        "moving": tracks.stirred * support.max(axis=1) * np.minimum(detection / PLAIN, 1),
         "lying": foreground * (tracks.posture == POSTURES.index("lying")),
         "settled": maturity * (1 - foreground) * (1 - tracks.stirred),
         "misfit": usual[:, cue.MISFIT],
+        "shared": second[:, cue.IN_VIEW],
         "denied": (in_view * (1 - support / EVEN).clip(0)).sum(axis=1) / in_view.sum(axis=1).clip(1),
-        "yaws_agree": agreement.clip(0),
+        "yaws_agree": agreement.clip(0) * detection,
         "yaws_differ": (-agreement).clip(0),
         "covered": usual[:, cue.COVERED],
         "on_wall": 0.5

@@ -22,8 +22,8 @@ from roomgaze.perception.vision.background import MEMORY_S
 from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
 MAX_PEOPLE, MAX_TRACKS = 12, 20
-# Confirmation and deletion. Between the two a track stays what it is.
-ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 1.5, -2.0
+# Confirmation and deletion. The first gives the fewest errors on the rendered visits.
+ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
 # Time constants: of the score; of a view's word on a head, with new crops and with none; and of all that a
 # view has said, once it is blocked or silent.
 SCORE_LAG_S, CROP_LAG_S, STALE_S, FADE_S = 0.35, 0.15, 0.7, 5.0
@@ -49,7 +49,7 @@ class Tracker:
 
     def forget(self) -> None:
         self.tracks = LiveTracks.at(np.empty((0, 3)), np.empty((0, 3, 3)), 0, len(self._cameras))
-        self.features = np.empty((0, len(existence.FEATURES)))  # of each track, at the last step
+        self.features: Floats = np.empty((0, len(existence.FEATURES)))  # of each track, at the last step
         self._maturity = 0.0
 
     @property
@@ -74,7 +74,8 @@ class Tracker:
         )
         tracks.cues[~(clear & live)] *= math.exp(-elapsed_s / FADE_S)
         tracks.detected &= live
-        tracks.stirred *= math.exp(-elapsed_s / MEMORY_S)
+        background = 1 - tracks.cues[..., cue.FOREGROUND].max(axis=1)  # there, a movement is soon forgotten
+        tracks.stirred *= np.exp(-elapsed_s * (1 / MEMORY_S + background / FADE_S))
 
         features = existence.features(tracks, self._cameras_m, self.bounds, self._maturity)
         target = features @ self._weights
@@ -94,14 +95,26 @@ class Tracker:
         placed, heads_m = place(scan.bodies, camera), kalman.earlier(tracks.state, scan.age_s)
         foreground = np.array([scan.cues(box_px, np.empty((0, 4)))[0] for box_px in scan.bodies.box_px])
         track, body, gated = associate(
-            tracks, heads_m, tracks.boxes_px(scan.camera, camera), scan.bodies, foreground, placed, camera
+            tracks,
+            heads_m,
+            tracks.boxes_px(scan.camera, camera),
+            scan.bodies,
+            foreground,
+            placed,
+            scan.camera,
+            camera,
         )
-        misses_m, unread = placed.point_m[body] - heads_m[track], tracks.adrift[track]
-        jumped = ~gated & unread  # where the crops still show a head, it is the detector that is wrong
+        misses_m, sight_m = placed.point_m[body] - heads_m[track], heads_m[track] - camera.position_m
+        across_m = np.linalg.norm(np.cross(misses_m, sight_m), axis=1) / np.linalg.norm(sight_m, axis=1)
+        # Beyond the gate, the detection is believed unless two crops deny it, or one does and it is faint.
+        plain = cue.level(scan.bodies.head_logit[body]) > existence.PLAIN
+        alone = np.count_nonzero(tracks.votes[track], axis=1) < 2
+        jumped = ~gated & (tracks.adrift[track] | (alone & ((across_m < CAPTURE_M) | plain)))
         tracks.covariance[track[jumped], :3, :3] += np.square(misses_m[jumped]).sum(axis=1)[
             :, None, None
         ] * np.eye(3)
-        information = np.linalg.inv(placed.covariance[body]) * (gated | unread)[:, None, None]
+        tracks.state[track[jumped], 3:] = 0
+        information = np.linalg.inv(placed.covariance[body]) * (gated | jumped)[:, None, None]
         step, tracks.covariance[track] = kalman.update(
             tracks.covariance[track], misses_m[:, None], information[:, None], np.array([scan.age_s])
         )
@@ -203,7 +216,12 @@ class Tracker:
         same = (near & ~told_apart & (tracks.log_odds > 0)) | (
             np.linalg.norm(apart_m, axis=2) < SAME_PERSON_M
         )
-        return np.asarray((same & (rank < rank[:, None])).any(axis=1))
+        # One that only crops still speak for, where a detected track's head is, is reading that head.
+        unfound = tracks.cues[..., [cue.BODY, cue.HEAD]].max(axis=(1, 2)) < existence.EVEN / 3
+        shared = (
+            overlapping(tracks.position_m, self._cameras_m) & tracks.detected & (tracks.votes[:, None] > 0)
+        )
+        return np.asarray((same & (rank < rank[:, None])).any(axis=1) | (unfound & shared.any(axis=(1, 2))))
 
     def _confirm(self) -> None:
         tracks = self.tracks

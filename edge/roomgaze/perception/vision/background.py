@@ -60,11 +60,11 @@ class Background:
         """The shares of a box that are foreground and that have just moved, but for other people's boxes."""
         x0, y0, x1, y1 = self._cells(box_px[None])[0]
         own = self._outside(others_px)[y0:y1, x0:x1]
-        count = max(np.count_nonzero(own), own.size / 4, 1)  # a sliver says little
+        count = max(float(np.count_nonzero(own)), own.size / 4, 1)  # a sliver says little
         foreground, moved = (
             np.count_nonzero(each[y0:y1, x0:x1] & own) for each in (self._foreground, self._moved)
         )
-        return foreground / count, moved / count
+        return float(foreground / count), float(moved / count)
 
     def _outside(self, boxes_px: Floats) -> Bools:
         free = np.ones(self._size[::-1], bool)
@@ -76,6 +76,6 @@ class Background:
         return list((boxes_px * self._zoom + (0, 0, 1, 1)).clip(0, AREA_PX).astype(int).tolist())
 
 
-def _levelled(difference: Floats) -> Floats:
+def _levelled(difference: Image) -> Floats:
     """Without a change of gain, which is the same everywhere."""
     return np.asarray(difference - np.median(difference[::4, ::4]))
