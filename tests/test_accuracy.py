@@ -20,6 +20,8 @@ from roomgaze_tools.evaluate.boxes import read_boxes
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.evaluate.photos import photo_errors
 from roomgaze_tools.evaluate.table import score
+from testbed.running import started, transcode, write_room
+from testbed.servers import wait_for
 
 BASELINE = Path(__file__).with_name("accuracy.json")
 ROOMS = ["utrecht_stills/*", "utrecht_empty", "panoptic_table", "caliscope_desk", "pose2sim_single"]
@@ -80,6 +82,7 @@ def bare(tmp_path):
 
 
 def test_a_dim_lab(data, bare):
+    """Three are there. The man at the desk is not found yet."""
     trial = load_trial(data / "rooms/ufes_lab", bare)
     assert np.isin(counts(trial, 5, fps=10), (2, 3)).all()
     assert_no_worse("ufes_lab", box_figures(trial) | {"ids": len(set(trial.tracks.ids))})
@@ -138,3 +141,21 @@ def test_real_photos(data, name):
 def test_the_rendered_demo():
     total = score([load_trial(bundled.DEMO)])["total"]
     assert_no_worse("demo", total["heads"] | {"focus": total["focus"]["habit"]["accuracy"]})
+
+
+@pytest.mark.parametrize(
+    ("recording", "people"), [("rooms/ufes_lab", {2, 3}), ("one_camera/home_bedroom/s3_adl_20", {1})]
+)
+def test_the_daemon_counts_real_people_over_rtsp(data, rtsp, broker, subscriber, tmp_path, recording, people):
+    folder = data / recording
+    videos = {path.stem: transcode(path, tmp_path / path.name) for path in folder.glob("*.mp4")}
+    rtsp.play_in_step(videos)
+    room = write_room(
+        tmp_path, folder / "cameras.json", broker.port, {name: rtsp.url(name) for name in videos}
+    )
+    with started("run", room):
+        subscriber.wait_until("sensing", "ok")
+        before = len(subscriber.heard("state"))
+        wait_for(lambda: len(subscriber.heard("state")) > before + 16)
+    states = [json.loads(state) for state in subscriber.heard("state")[before:]]
+    assert np.mean([len(state["people"]) in people for state in states]) > 0.8
