@@ -1,6 +1,6 @@
 """Accuracy with one, two and four cameras, on rendered recordings that have four.
 
-Usage: python benchmarks/cameras.py [--meetings FOLDER...] [--lounges FOLDER...] [--naps FOLDER...]
+Usage: python benchmarks/cameras.py [--meetings FOLDER...] [--lounges FOLDER...] [--naps FOLDER...] [--rigs 1 13...]
 """
 
 import argparse
@@ -48,9 +48,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for kind in ("meetings", "lounges", "naps"):
         parser.add_argument(f"--{kind}", type=Path, nargs="+", default=[])
-    for kind, folders in vars(parser.parse_args()).items():
+    parser.add_argument("--rigs", nargs="+", default=RIGS, help="each as the numbers of its cameras")
+    rigs = (options := vars(parser.parse_args())).pop("rigs")
+    for kind, folders in options.items():
         for folder in folders:
-            print(aligned([row(kind, folder, rig) for rig in RIGS]), end="\n\n", flush=True)
+            print(aligned([row(kind, folder, rig) for rig in rigs]), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

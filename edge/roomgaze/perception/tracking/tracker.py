@@ -24,6 +24,7 @@ from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 MAX_PEOPLE, MAX_TRACKS = 12, 20
 # Confirmation and deletion. The first gives the fewest errors on the rendered visits.
 ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
+MIN_HITS = 3  # one scan may split a body in two
 # Time constants: of the score; of a view's word on a head, with new crops and with none; and of all that a
 # view has said, once it is blocked or silent.
 SCORE_LAG_S, CROP_LAG_S, STALE_S, FADE_S = 0.35, 0.15, 0.7, 5.0
@@ -134,6 +135,7 @@ class Tracker:
         heads_px, whole = camera.project(tracks.position_m), bodies.body_logit > UNSEEN_LOGIT
         tracks.extent_px[track[whole], index] = (bodies.box_px - np.tile(heads_px[track], 2))[whole]
         tracks.postures[track[whole]] += SCAN_SHARE * (bodies.posture - tracks.postures[track])[whole]
+        tracks.hits[track] += 1
         tracks.detected[:, index] = detected = np.isin(np.arange(len(tracks)), track)
         boxes_px, rank = np.nan_to_num(tracks.boxes_px(index, camera), nan=-1.0), tracks.rank
         chance = np.nan_to_num(0.5 + 0.5 * np.tanh(tracks.log_odds / 2))
@@ -225,7 +227,9 @@ class Tracker:
 
     def _confirm(self) -> None:
         tracks = self.tracks
-        if (ready := (tracks.person == 0) & (tracks.log_odds > ENTER_LOG_ODDS)).any():
+        if (
+            ready := (tracks.person == 0) & (tracks.log_odds > ENTER_LOG_ODDS) & (tracks.hits >= MIN_HITS)
+        ).any():
             places = MAX_PEOPLE - np.count_nonzero(tracks.person)
             entering = np.flatnonzero(ready & self.inside)[:places]
             tracks.person[entering] = self._ids_given + 1 + np.arange(len(entering))

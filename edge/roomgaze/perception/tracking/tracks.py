@@ -61,6 +61,7 @@ class LiveTracks(Columns):
     key: Ints  # names a track for as long as it lasts
     person: Ints  # its public id, or 0 while it is tentative
     log_odds: Floats  # that it is a person
+    hits: Ints  # the scans that have detected it
     state: Floats  # (tracks, 6): the head's place and velocity
     covariance: Floats  # (tracks, 6, 6)
     postures: Floats  # (tracks, POSTURES): the detector's log probabilities, smoothed
@@ -79,6 +80,7 @@ class LiveTracks(Columns):
             key=first_key + np.arange(count),
             person=np.zeros(count, int),
             log_odds=np.full(count, np.nan),
+            hits=np.zeros(count, int),
             state=np.column_stack([heads_m, np.zeros((count, 3))]),
             covariance=kalman.first_covariance(covariance),
             postures=np.zeros((count, len(POSTURES))),
