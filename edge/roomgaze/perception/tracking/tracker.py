@@ -23,7 +23,9 @@ from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
 MAX_PEOPLE, MAX_TRACKS = 12, 20
 # Confirmation and deletion. The first gives the fewest errors on the rendered visits.
-ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
+ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -1.5
+# People come in upright, so a new head near the floor is more often a pet's, and needs this much more.
+PET_LOG_ODDS, PET_HEIGHTS_M = 1.5, (0.85, 1.1)
 MIN_HITS = 3  # one scan may split a body in two
 # Time constants: of the score; of a view's word on a head, with new crops and with none; and of all that a
 # view has said, once it is blocked or silent.
@@ -218,18 +220,18 @@ class Tracker:
         same = (near & ~told_apart & (tracks.log_odds > 0)) | (
             np.linalg.norm(apart_m, axis=2) < SAME_PERSON_M
         )
-        # One that only crops still speak for, where a detected track's head is, is reading that head.
-        unfound = tracks.cues[..., [cue.BODY, cue.HEAD]].max(axis=(1, 2)) < existence.EVEN / 3
-        shared = (
-            overlapping(tracks.position_m, self._cameras_m) & tracks.detected & (tracks.votes[:, None] > 0)
+        # One that was not detected, and whose only crop is where a likelier track was, is reading that head.
+        reading = (
+            (tracks.votes > 0) & (np.count_nonzero(tracks.votes, axis=1) == 1)[:, None] & ~tracks.detected
         )
-        return np.asarray((same & (rank < rank[:, None])).any(axis=1) | (unfound & shared.any(axis=(1, 2))))
+        shared = overlapping(tracks.position_m, self._cameras_m) & tracks.detected & reading[:, None]
+        borrowed = shared.any(axis=2) & (tracks.log_odds > tracks.log_odds[:, None])
+        return np.asarray((same & (rank < rank[:, None]) | borrowed).any(axis=1))
 
     def _confirm(self) -> None:
         tracks = self.tracks
-        if (
-            ready := (tracks.person == 0) & (tracks.log_odds > ENTER_LOG_ODDS) & (tracks.hits >= MIN_HITS)
-        ).any():
+        needed = ENTER_LOG_ODDS + np.interp(tracks.state[:, 2], PET_HEIGHTS_M, (PET_LOG_ODDS, 0))
+        if (ready := (tracks.person == 0) & (tracks.log_odds > needed) & (tracks.hits >= MIN_HITS)).any():
             places = MAX_PEOPLE - np.count_nonzero(tracks.person)
             entering = np.flatnonzero(ready & self.inside)[:places]
             tracks.person[entering] = self._ids_given + 1 + np.arange(len(entering))

@@ -12,6 +12,7 @@ AREA_PX = 128 * 96
 PERIOD_S = 0.18  # between updates: long enough for a slow movement to show
 MEMORY_S = 20.0  # the time constant of its means and variances
 NOISE, DEVIATIONS = 0.02, 2.5  # a change is this many deviations, none of which is under the noise
+GRAIN = 3.0  # a movement is this many times the step that four in five pixels stay under: night is noisy
 RELIT_SHARE = 0.25  # where more of the room changes at once, the light or the camera's mode has changed
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise in the dark small
 
@@ -41,10 +42,11 @@ class Background:
             self._mean, self._variance, self._last, self.age_s, elapsed_s = now, 0 * now, now, 0.0, 0.0
         step, self._last = now - self._last, now
         limit = DEVIATIONS**2 * np.maximum(self._variance, NOISE**2)
-        self._moved = np.square(_levelled(step)) > 2 * limit  # both pictures deviate
+        self._moved = (stepped := np.square(_levelled(step))) > 2 * limit  # both pictures deviate
         free = self._outside(people_px)
         if np.count_nonzero(self._moved & free) > RELIT_SHARE * now.size:  # then what was foreground stays so
             self._mean, self._moved = self._mean + step, np.zeros_like(self._moved)
+        self._moved &= stepped > GRAIN**2 * np.quantile(stepped[::4, ::4], 0.8)
         deviation = _levelled(now - self._mean)
         self._foreground = (squared := np.square(deviation)) > limit
 
