@@ -1,6 +1,6 @@
 """Accuracy with one, two and four cameras, on rendered recordings that have four.
 
-Usage: python benchmarks/cameras.py [--meetings FOLDER...] [--lounges FOLDER...] [--naps FOLDER...] [--rigs 1 13...]
+Usage: python benchmarks/cameras.py [--meetings DIR...] [--lounges DIR...] [--naps DIR...] [--rigs 1 13...]
 """
 
 import argparse
