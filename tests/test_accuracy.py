@@ -38,7 +38,7 @@ SLACK = {
     "focus": -0.02,
     "boxes_found": -0.06,
     "ghosts_per_moment": 0.16,
-    "count_right": -0.08,
+    "count_right": -0.16,  # rounding can decide one whole clip of the bedroom, which is 12% of it
     "pairs_found": -0.03,
     "pair_ghosts_per_frame": 0.05,
     "ids": 1.5,

@@ -16,7 +16,7 @@ from roomgaze.perception.vision.tflite import Network
 # Work is counted in crops of the pose network, of 17 M multiply-adds: 23 of them are 390 M a tick.
 CROPS_A_S, CROPS_A_SCAN = 23 * 15, 43
 LEAST_SCANS_A_S = 2.0  # however many crops a crowd takes
-# Between two scans of one camera: while it has something to settle, otherwise, and in a still, empty room.
+# Between two scans of one camera: while it has something to settle, otherwise, and in an empty room.
 URGENT_S, ROUTINE_S, IDLE_S = 0.18, 1.2, 5.0
 MARGIN = 0.15  # round a person's box, for their limbs and their shadow
 STIR_SHARE = 0.002  # of a picture: a newcomer at 10 m moves more
@@ -55,7 +55,7 @@ class Search:
         if self._credit < 1:
             return None
 
-        periods_s = np.where(self._urgent(tracks), URGENT_S, IDLE_S if self.quiet else ROUTINE_S)
+        periods_s = np.where(self._urgent(tracks), URGENT_S, ROUTINE_S if tracks.person.any() else IDLE_S)
         overdue = (time_s - self._scanned_s) / periods_s
         frame = max(frames, key=lambda frame: overdue[frame.camera])
         if overdue[index := frame.camera] < 1:

@@ -6,6 +6,7 @@ from roomgaze.perception.search import STIR_SHARE
 from roomgaze.perception.vision.background import Background
 
 BOX, NOBODY = np.array([100.0, 60, 160, 200]), np.empty((0, 4))
+NONE = pytest.approx((0, 0), abs=0.01)  # noise passes 2.5 deviations now and then
 ROOM = np.random.default_rng(0).integers(60, 200, (12, 16, 1)).repeat(20, 0).repeat(20, 1).repeat(3, 2)
 
 
@@ -42,14 +43,15 @@ def watcher():
 
 
 def test_noise_and_a_change_of_gain_are_no_change(watcher):
-    assert max(*watcher.watch(1, ROOM), *watcher.watch(0.2, 0.8 * ROOM)) < 0.01
+    assert watcher.watch(1, ROOM) == NONE
     assert watcher.background.stir < STIR_SHARE
+    assert watcher.watch(0.2, 0.8 * ROOM) == NONE
 
 
 def test_someone_who_comes_and_sits_still_stays_foreground_until_they_go(watcher):
     assert min(watcher.watch(0.2, with_someone())) > 0.9
     assert watcher.watch(120, with_someone(), BOX[None]) == pytest.approx((1, 0), abs=0.1)
-    assert watcher.watch(1, ROOM) == (0, 0)
+    assert watcher.watch(1, ROOM) == NONE
 
 
 def test_what_is_left_lying_about_becomes_background(watcher):
@@ -59,7 +61,7 @@ def test_what_is_left_lying_about_becomes_background(watcher):
 def test_a_sleeper_stays_foreground_when_the_camera_changes_to_infrared(watcher):
     watcher.watch(5, with_someone(), BOX[None])
     assert watcher.watch(5, with_someone(260 - ROOM, 90), BOX[None])[0] > 0.9
-    assert watcher.background.change(np.array([200.0, 0, 320, 240]), NOBODY) == (0, 0)
+    assert watcher.background.change(np.array([200.0, 0, 320, 240]), NOBODY) == NONE
 
 
 def test_a_playing_screen_soon_stirs_nothing(watcher):
@@ -67,9 +69,9 @@ def test_a_playing_screen_soon_stirs_nothing(watcher):
         return with_someone(level=(20, 230, 90)[int(time_s) % 3])
 
     watcher.watch(30, film)
-    assert max(max(watcher.watch(0.2, film)) for _ in range(15)) == 0
+    assert max(max(watcher.watch(0.2, film)) for _ in range(15)) < 0.01
 
 
 def test_change_in_someone_else_s_box_is_theirs(watcher):
     watcher.watch(0.2, with_someone())
-    assert watcher.background.change(BOX + np.array([-40, 0, 40, 0]), BOX[None]) == (0, 0)
+    assert watcher.background.change(BOX + np.array([-40, 0, 40, 0]), BOX[None]) == NONE

@@ -18,6 +18,7 @@ from roomgaze.perception.tracking.ranging import place
 from roomgaze.perception.tracking.tracks import LiveTracks, Scan
 
 WALKING_M_S = 0.4
+PLAIN_LOGIT = 2.0  # of a body. Heads on posters and screens are in one view only, and would contradict it.
 
 
 class CrossCheck:
@@ -64,13 +65,17 @@ class CrossCheck:
         index = scan.camera
         if self._in_step[index]:  # a late camera would seem to have moved
             self._alignment.observe(time_s, scan, tracks, elapsed_s)
-        heads_m = place(scan.bodies.select(scan.bodies.head_logit > 0), self._cameras[index]).point_m
+        plain = (scan.bodies.head_logit > 0) & (scan.bodies.body_logit > PLAIN_LOGIT)
+        heads_m = place(
+            scan.bodies.select(plain if scan.bodies.posture.any() else scan.bodies.head_logit > 0),
+            self._cameras[index],
+        ).point_m
         self._comparer.add_scan(index, time_s - scan.age_s + self._correction_s[index], heads_m)
         if not self.usable[index]:
             self._unused_heads[index] = time_s, heads_m
 
     def _moment(self, time_s: float, tracks: LiveTracks) -> Moment:
-        heads_m, shown = [tracks.position_m], [tracks.votes > 0]
+        heads_m, shown = [tracks.position_m], [(tracks.votes > 0) & (tracks.log_odds > 0)[:, None]]
         walking = [np.linalg.norm(tracks.state[:, 3:], axis=1) > WALKING_M_S]
         for index, (scanned_s, found_m) in self._unused_heads.items():
             if time_s - scanned_s < MAX_STEPS * LAG_STEP_S:

@@ -37,7 +37,7 @@ FEATURES = {
     "denied": -1,  # the share of the cameras that should see it, and do not
     "yaws_agree": 1,
     "yaws_differ": -1,
-    "covered": -1,  # the share of its box that is in that of a better track
+    "covered": -1,  # the share of its box that is in that of a better track, in its clearest view
     "on_wall": -1,  # the chance that it is on the outline or beyond
 }
 WALL_M = 0.1
@@ -82,7 +82,9 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
         "denied": (in_view * (1 - support / EVEN).clip(0)).sum(axis=1) / in_view.sum(axis=1).clip(1),
         "yaws_agree": agreement.clip(0) * detection,
         "yaws_differ": (-agreement).clip(0),
-        "covered": usual[:, cue.COVERED],
+        "covered": cues[..., cue.COVERED]
+        .min(axis=1, where=tracks.detected, initial=1)
+        .clip(0, usual[:, cue.COVERED]),
         "on_wall": 0.5
         - 0.5 * np.tanh((bounds.floor.clearance_m(tracks.position_m) - WALL_M) / tracks.sigma_m),
     }
