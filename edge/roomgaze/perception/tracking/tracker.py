@@ -23,7 +23,7 @@ from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
 MAX_PEOPLE, MAX_TRACKS = 12, 20
 # Confirmation and deletion. The first gives the fewest errors on the rendered visits.
-ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -1.5
+ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
 # People come in upright, so a new head near the floor is more often a pet's, and needs this much more.
 PET_LOG_ODDS, PET_HEIGHTS_M = 1.5, (0.85, 1.1)
 MIN_HITS = 3  # one scan may split a body in two
@@ -58,7 +58,9 @@ class Tracker:
     @property
     def inside(self) -> Bools:
         """The tracks that are where people count. One camera's vague range gets the benefit of the doubt."""
-        return self.bounds.contain(self.tracks.position_m, np.minimum(self.tracks.sigma_m, MAX_SLACK_M))
+        return self.bounds.contain(
+            self.tracks.position_m, np.minimum(self.tracks.sigma_m, MAX_SLACK_M) * ~self.tracks.outside
+        )
 
     def step(self, elapsed_s: float, live: Bools, scan: Scan | None, read: Reader) -> Ints:
         """Advance by one tick. `live` are the cameras that give pictures.
@@ -84,6 +86,7 @@ class Tracker:
         target = features @ self._weights
         lagging = target + (tracks.log_odds - target) * math.exp(-elapsed_s / SCORE_LAG_S)
         tracks.log_odds = np.where(np.isnan(lagging), np.minimum(target, 0), lagging)
+        self._see_off()
         kept = np.flatnonzero(
             (tracks.log_odds > LEAVE_LOG_ODDS) & (tracks.rank < MAX_TRACKS) & ~self._doubled()
         )
@@ -227,6 +230,15 @@ class Tracker:
         shared = overlapping(tracks.position_m, self._cameras_m) & tracks.detected & reading[:, None]
         borrowed = shared.any(axis=2) & (tracks.log_odds > tracks.log_odds[:, None])
         return np.asarray((same & (rank < rank[:, None]) | borrowed).any(axis=1))
+
+    def _see_off(self) -> None:
+        """Whoever has plainly walked out is a person no longer, and must be confirmed anew inside."""
+        tracks = self.tracks
+        placed = np.count_nonzero(tracks.votes, axis=1) >= 2
+        clearance_m = self.bounds.floor.clearance_m(tracks.position_m)
+        tracks.outside[placed] = clearance_m[placed] < 0
+        gone = tracks.outside & (clearance_m < -MAX_SLACK_M / 2)
+        tracks.person[gone] = tracks.hits[gone] = 0
 
     def _confirm(self) -> None:
         tracks = self.tracks

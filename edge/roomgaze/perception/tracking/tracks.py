@@ -62,6 +62,7 @@ class LiveTracks(Columns):
     person: Ints  # its public id, or 0 while it is tentative
     log_odds: Floats  # that it is a person
     hits: Ints  # the scans that have detected it
+    outside: Bools  # the outline, when two views last placed it
     state: Floats  # (tracks, 6): the head's place and velocity
     covariance: Floats  # (tracks, 6, 6)
     postures: Floats  # (tracks, POSTURES): the detector's log probabilities, smoothed
@@ -81,6 +82,7 @@ class LiveTracks(Columns):
             person=np.zeros(count, int),
             log_odds=np.full(count, np.nan),
             hits=np.zeros(count, int),
+            outside=np.zeros(count, bool),
             state=np.column_stack([heads_m, np.zeros((count, 3))]),
             covariance=kalman.first_covariance(covariance),
             postures=np.zeros((count, len(POSTURES))),
