@@ -52,6 +52,8 @@ def crowd(data, count):
 
 def picture(canvas, camera, bodies):
     pieces = [piece for body in bodies for piece in body.pieces()]
+    for posture in (body.posture for body in bodies if body.posture.seated):
+        pieces += furniture.chair(furniture.Spot(*posture.place_m, posture.body_yaw_deg), (0.3, 0.3, 0.5))
     return canvas.render(pieces, LIGHTING, camera, ROOM)[..., :3].copy()
 
 
