@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from roomgaze.core.arrays import Bools, Floats, Ints
+from roomgaze.core.people import POSTURES
 from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.triangulation import misfit, sight_information
@@ -87,6 +88,7 @@ class Tracker:
         lagging = target + (tracks.log_odds - target) * math.exp(-elapsed_s / SCORE_LAG_S)
         tracks.log_odds = np.where(np.isnan(lagging), np.minimum(target, 0), lagging)
         self._see_off()
+        np.maximum(tracks.log_odds, LEAVE_LOG_ODDS / 2, out=tracks.log_odds, where=self._resting())
         kept = np.flatnonzero(
             (tracks.log_odds > LEAVE_LOG_ODDS) & (tracks.rank < MAX_TRACKS) & ~self._doubled()
         )
@@ -230,6 +232,14 @@ class Tracker:
         shared = overlapping(tracks.position_m, self._cameras_m) & tracks.detected & reading[:, None]
         borrowed = shared.any(axis=2) & (tracks.log_odds > tracks.log_odds[:, None])
         return np.asarray((same & (rank < rank[:, None]) | borrowed).any(axis=1))
+
+    def _resting(self) -> Bools:
+        """People who lie, and stay: a view still finds a body there, and it is not the background."""
+        tracks, cues = self.tracks, self.tracks.cues
+        there = (cues[..., cue.BODY] > existence.EVEN / 2) & (cues[..., cue.FOREGROUND] > 0.5)
+        return np.asarray(
+            (tracks.person > 0) & (tracks.posture == POSTURES.index("lying")) & there.any(axis=1)
+        )
 
     def _see_off(self) -> None:
         """Whoever has plainly walked out is a person no longer, and must be confirmed anew inside."""
