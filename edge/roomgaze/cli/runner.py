@@ -4,12 +4,27 @@ import errno
 import logging
 import os
 import sys
+from typing import Annotated, TypeAlias
 
 import typer
 
 from roomgaze.core.errors import ASK_THE_OWNER, InputError, SetUpError
 
 EX_CONFIG = 78  # from sysexits.h; the systemd unit does not restart on it
+WIPE_LINE = "\r\x1b[K"  # so that a progress bar makes way
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"roomgaze {version('roomgaze')}")
+        raise typer.Exit
+
+
+Version: TypeAlias = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+]
 
 
 def run_app(app: typer.Typer, extra: str) -> None:
@@ -18,7 +33,7 @@ def run_app(app: typer.Typer, extra: str) -> None:
     Typer ends quietly on a closed pipe, provided that commands flush what they print.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # absl and oneDNN, in the converter: errors only
-    logging.basicConfig(format="%(levelname)s %(message)s")
+    logging.basicConfig(format=WIPE_LINE * sys.stderr.isatty() + "%(levelname)s %(message)s")
     for package in ("roomgaze", "roomgaze_tools"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
