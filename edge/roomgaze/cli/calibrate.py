@@ -1,29 +1,21 @@
-"""`roomgaze calibrate`. The solvers need the extra `calibrate`, so each is imported only when it runs."""
+"""`roomgaze calibrate`. Each command imports its solver, and so the extra `calibrate`, only when it runs."""
 
 import itertools
 import logging
 import re
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roomgaze.calibration.result import Calibration
-from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
-from roomgaze.capture.recording import Recording
-from roomgaze.capture.view_watch import MeanViews
-from roomgaze.commands.record import live_frames
-from roomgaze.config import RoomFile, read_room
 from roomgaze.core.errors import InputError
-from roomgaze.core.frame import Frame
-from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
-from roomgaze.files.durable import check_writable
-from roomgaze.geometry.camera import Camera
-from roomgaze.hub.cameras import check_retained_privacy
-from roomgaze.perception.vision.models import Models
+
+if TYPE_CHECKING:
+    from roomgaze.calibration.result import Calibration
+    from roomgaze.capture.view_watch import MeanViews
+    from roomgaze.geometry.camera import Camera
 
 app = typer.Typer(no_args_is_help=True, help="Find where the cameras are, and write cameras.json.")
 
@@ -36,7 +28,6 @@ Units = StrEnum("Units", {name: name for name in ("m", "cm", "mm")})  # type: ig
 Up = StrEnum("Up", {name: name for name in ("z", "-z", "y", "-y", "x", "-x", "cameras")})  # type: ignore[misc]
 VIEW_S = 15.0  # of footage, for the fingerprints
 DEFAULT_OUT = Path("cameras.json")
-PROGRESS_GAP_S = 4.0
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +42,7 @@ def walk(
         tuple[str, str, float] | None,
         typer.Option(metavar="CAM CAM M", help="From lens to lens. It makes the scale exact."),
     ] = None,
-    seconds: Annotated[float, typer.Option(metavar="N", min=20, max=MAX_WALK_S, help="Of a live walk.")] = 90,
+    seconds: Annotated[float, typer.Option(metavar="N", min=20, help="Of a live walk.")] = 90,
     lenses: Lenses = None,
     size: Size = None,
     out: Annotated[
@@ -60,26 +51,32 @@ def walk(
 ) -> None:
     """From one person who walks about, and crouches now and then."""
     from roomgaze.calibration.walk import Tape, solve_walk
+    from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
+    from roomgaze.capture.recording import Recording
+    from roomgaze.config import RoomFile, read_room
+    from roomgaze.files.durable import check_writable
 
     if source.is_dir():
         recording, room = Recording.uncalibrated(source), RoomFile.bare("")
-        if recording.length_s > MAX_WALK_S + 1:
-            raise InputError(
-                f"{source}: longer than the limit of {MAX_WALK_S} s. A walk needs a minute or two."
-            )
         names = [camera.name for camera in recording.cameras]
         ticks, seconds = (frames for *_, frames in recording.ticks()), recording.length_s
     else:
+        from roomgaze.commands.record import live_frames
+        from roomgaze.hub.cameras import check_retained_privacy
+
         check_retained_privacy(room := read_room(source).with_passwords())
         names, ticks = [camera.name for camera in room.cameras], live_frames(room, [], seconds)
+    if seconds > MAX_WALK_S + 1:
+        raise InputError(f"{source}: a walk of over {MAX_WALK_S} s is too long. It needs a minute or two.")
     check_writable(out := out or room.path.parent / (room.room.calibration or DEFAULT_OUT))
     tape, known = Tape(height, *distance or ()), _lenses(lenses, size, names)
     tape.check(names)
     walked = WalkLog(names, room.load_models())
     if not source.is_dir():
         typer.echo(f"Walk all over the room for {seconds:.0f} s, and crouch now and then.", err=True)
-    for frames in _with_progress(ticks, seconds):
+    for frames in ticks:
         walked.add(frames)
+    log.info("Placing the cameras")
     _save(solve_walk(walked.records, tape, known).in_frame_of(out), out, walked.views)
 
 
@@ -137,6 +134,8 @@ def import_(
     """From the files of OpenCV, ROS camera_info, EasyMocap, Pose2Sim, Anipose or Caliscope."""
     from roomgaze.calibration.axes import in_room_frame
     from roomgaze.calibration.formats import read_foreign
+    from roomgaze.calibration.result import Calibration
+    from roomgaze.files.cameras import MAX_CAMERAS
 
     found = {each.name: each for each in read_foreign(files)}
     posed = [name for name, each in found.items() if each.has_pose]
@@ -164,6 +163,10 @@ def refine(
 ) -> None:
     """Repair a calibration from ordinary footage, as after a knock. The room's frame stays."""
     from roomgaze.calibration import refine as solver
+    from roomgaze.capture.recording import Recording
+    from roomgaze.capture.view_watch import MeanViews
+    from roomgaze.files.cameras import read_cameras
+    from roomgaze.perception.vision.models import Models
 
     given = read_cameras(cameras)
     footage = [Recording(folder, given) for folder in recordings]
@@ -174,18 +177,7 @@ def refine(
     _save(repaired, out, views)
 
 
-def _with_progress(ticks: Iterable[list[Frame]], seconds: float) -> Iterator[list[Frame]]:
-    start_s, told_s = None, time.monotonic()
-    for frames in filter(None, ticks):
-        start_s = frames[0].time_s if start_s is None else start_s
-        if time.monotonic() - told_s >= PROGRESS_GAP_S:
-            told_s = time.monotonic()
-            log.info("Followed %.0f of %.0f s of the walk", frames[0].time_s - start_s, seconds)
-        yield frames
-    log.info("Placing the cameras")
-
-
-def _save(calibration: Calibration, out: Path, views: MeanViews | None = None) -> None:
+def _save(calibration: "Calibration", out: Path, views: "MeanViews | None" = None) -> None:
     typer.echo("\n".join(calibration.save(out, views.fingerprints if views else None)))
 
 
@@ -195,7 +187,7 @@ def _pair(option: str, text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _lenses(files: Sequence[Path] | None, size: str | None, names: Sequence[str] = ()) -> dict[str, Camera]:
+def _lenses(files: Sequence[Path] | None, size: str | None, names: Sequence[str] = ()) -> dict[str, "Camera"]:
     """One lens under another name is taken to be that of every camera."""
     from roomgaze.calibration.formats import read_foreign
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import trange
 
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.progress import progress
 from roomgaze.perception.fusion.bayes import normalize
 from roomgaze.perception.vision import pose
 from roomgaze_tools.conversion.rehearsal import rehearsal
@@ -33,7 +33,7 @@ def tuned(start: nn.Module, crops: Image, above_deg: Floats, yaw_deg: Floats, se
     steps = min(MAX_STEPS, MAX_CYCLES * len(crops) // BATCH + 10)
     optimizer = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps, pct_start=0.15)
-    for _ in trange(steps, desc="tuning", mininterval=10):
+    for _ in progress(range(steps), "tuning"):
         own, old = rng.integers(len(crops), size=BATCH), rng.integers(len(bundled), size=BATCH)
         mirrored = rng.random(2 * BATCH) < 0.5
         pictures = [

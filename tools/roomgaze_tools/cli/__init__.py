@@ -2,14 +2,10 @@
 
 import typer
 
-from roomgaze import bundled
-from roomgaze.cli.runner import run_app
-from roomgaze.perception.vision.tflite import Network
+from roomgaze.cli.runner import Version, run_app
 from roomgaze_tools.cli import adapt, convert, evaluate, fit, label, package, simulate, train, verify
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, rich_markup_mode=None, help="Tools for engineers."
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.add_typer(simulate.app, name="simulate")
 app.command()(train.train)
 app.add_typer(fit.app, name="fit")
@@ -22,10 +18,8 @@ app.command()(package.package)
 
 
 @app.callback()
-def _silence_xnnpack() -> None:
-    # LiteRT announces XNNPACK as it loads its first model. `Network` hides that; the quantizer would not.
-    if models := list(bundled.MODELS.glob("*.tflite")):
-        Network(min(models, key=lambda path: path.stat().st_size).read_bytes(), "LiteRT")
+def options(_version: Version = False) -> None:
+    """Tools for engineers."""
 
 
 def main() -> None:

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
-from roomgaze.capture.recording import Recording
 from roomgaze.core.errors import InputError
 from roomgaze_tools.cli.simulate import unused
 
@@ -28,6 +26,9 @@ def adapt(
 
     It writes nothing unless the views agree better on footage that it held out, and the general test holds.
     """
+    import numpy as np
+
+    from roomgaze.capture.recording import Recording
     from roomgaze_tools.evaluate.inputs import room_of
 
     recordings = [Recording(folder, room_of(folder, room_file).calibrated_cameras()) for folder in folders]

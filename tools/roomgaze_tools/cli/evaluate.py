@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from roomgaze.core.errors import InputError
-from roomgaze.perception.vision.models import Models
 
 
 def _limit(text: str) -> Any:
@@ -58,6 +57,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score people, yaw, focus and looks against labels, or sum up footage that has none."""
+    from roomgaze.perception.vision.models import Models
     from roomgaze_tools.evaluate.inputs import load_trial
     from roomgaze_tools.evaluate.limits import Limits
     from roomgaze_tools.evaluate.report import render_report

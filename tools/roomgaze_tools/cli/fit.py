@@ -6,11 +6,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.attention.constants import FITTED
 from roomgaze.core.errors import InputError
-from roomgaze.perception.tracking.existence import fitted_weights
-from roomgaze.perception.vision.detector import last_output
-from roomgaze.perception.vision.models import Models
 
 app = typer.Typer(no_args_is_help=True, help="Fit the hub's constants to recordings with exact truth.")
 
@@ -24,6 +20,9 @@ def existence(
     rounds: Annotated[int, typer.Option(min=1, max=10)] = 2,
 ) -> None:
     """Print the weights of the existence score, as existence.json has them."""
+    from roomgaze.perception.tracking.existence import fitted_weights
+    from roomgaze.perception.vision.detector import last_output
+    from roomgaze.perception.vision.models import Models
     from roomgaze_tools.fit.existence import fit
 
     networks = Models.load(models) if models else Models.load()
@@ -42,6 +41,7 @@ def focus(
     steps: Annotated[int, typer.Option(min=0, help="With 0, only ablate the present values.")] = 200,
 ) -> None:
     """Fit the default focus model, from the values in focus.json, and print what each part is worth."""
+    from roomgaze.attention.constants import FITTED
     from roomgaze_tools.evaluate.inputs import load_trial
     from roomgaze_tools.evaluate.table import aligned
     from roomgaze_tools.fit.examples import examples_of

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from roomgaze.core.errors import InputError
-from roomgaze.perception.vision.models import Models
 
 REJECTED = {
     "shift": "the head only shifted",
@@ -22,6 +21,7 @@ def label(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a folder for each turn.")] = Path("labelled"),
 ) -> None:
     """Save the end of each turn of the head as left, right, up or down, from the subject's point of view."""
+    from roomgaze.perception.vision.models import Models
     from roomgaze_tools.label.video import label_video
 
     for video in videos:

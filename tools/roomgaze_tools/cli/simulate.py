@@ -4,11 +4,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from roomgaze.core.errors import InputError
-from roomgaze.perception.tracking import MAX_PEOPLE
 from roomgaze_tools.simulate.scene import Scene
 
 app = typer.Typer(no_args_is_help=True, help="Render training samples, or recordings with exact truth.")
@@ -56,7 +54,7 @@ def samples(
 def meeting(
     out: Out,
     data: Data,
-    people: Annotated[int, typer.Option(min=2, max=MAX_PEOPLE)] = 4,
+    people: Annotated[int, typer.Option(min=2)] = 4,
     seconds: Annotated[float, typer.Option(min=1, max=3600)] = 120,
     seated: Annotated[int, typer.Option(min=0, help="How many are at the table from the start.")] = 0,
     scene: Annotated[
@@ -78,13 +76,18 @@ def meeting(
     seed: Seed = 0,
 ) -> None:
     """Render a meeting of test avatars as a recording, with truth.csv and room.toml."""
+    import numpy as np
+
+    from roomgaze.perception.tracking import MAX_PEOPLE
     from roomgaze_tools.simulate.ami import PARTICIPANTS, read_looks, read_speech
     from roomgaze_tools.simulate.avatar import load_avatars
     from roomgaze_tools.simulate.meeting import FPS, plan_meeting
     from roomgaze_tools.simulate.oddities import made_odd
-    from roomgaze_tools.simulate.recording import write_misread, write_recording
+    from roomgaze_tools.simulate.recording import write_recording
     from roomgaze_tools.simulate.staging import MIN_MOVING_S
 
+    if people > MAX_PEOPLE:
+        raise InputError(f"--people {people}: a hub follows {MAX_PEOPLE} at most. Give fewer.")
     if ami and people != len(PARTICIPANTS):
         raise InputError(f"--people {people}: an AMI meeting has {len(PARTICIPANTS)}. Leave --people out.")
     if scene is Scene.MOVING and (seconds < MIN_MOVING_S or people < 3):
@@ -96,10 +99,7 @@ def meeting(
     plan = plan_meeting(load_avatars(data, "test"), people, seconds, seed, seated, scene, looks, take, speech)
     plan = made_odd(plan, seed) if odd else plan
     plan = plan.thinned(3) if slow else plan
-    if video:
-        write_recording(plan, out, seed, out.name, night, odd)
-    else:
-        write_misread(plan, out, seed, out.name)
+    write_recording(plan, out, seed, out.name, night, odd, video)
 
 
 @app.command()
@@ -116,14 +116,11 @@ def evening(
     """Render an evening before the TV: people watch, read, talk, doze and look at a lamp."""
     from roomgaze_tools.simulate.avatar import load_avatars
     from roomgaze_tools.simulate.evening import plan_evening
-    from roomgaze_tools.simulate.recording import write_misread, write_recording
+    from roomgaze_tools.simulate.recording import write_recording
 
     planned = plan_evening(data, load_avatars(data, "test"), people, seconds, seed)
     plan = planned.meeting.thinned(3) if slow else planned.meeting
-    if video:
-        write_recording(plan, out, seed, out.name, night)
-    else:
-        write_misread(plan, out, seed, out.name)
+    write_recording(plan, out, seed, out.name, night, video=video)
     planned.write_story(out / "story.csv")
 
 
@@ -141,6 +138,8 @@ def lounge(
     seed: Seed = 0,
 ) -> None:
     """Render, at 5 fps, a lounge with a playing TV, posters, a coat stand and a dog."""
+    import numpy as np
+
     from roomgaze_tools.simulate.avatar import load_avatars
     from roomgaze_tools.simulate.homes import made_lively
     from roomgaze_tools.simulate.lounge import plan_lounge
@@ -172,6 +171,8 @@ def visits(
     seed: Seed = 0,
 ) -> None:
     """Render short recordings of validation avatars in dim, cluttered rooms, for `fit existence`."""
+    import numpy as np
+
     from roomgaze_tools.simulate.avatar import load_avatars
     from roomgaze_tools.simulate.furniture import opaque
     from roomgaze_tools.simulate.homes import plan_visit

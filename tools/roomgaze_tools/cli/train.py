@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from roomgaze.core.errors import InputError
@@ -76,6 +75,8 @@ def train(
     ]:
         if wrong:
             raise InputError(message)
+    import numpy as np
+
     from roomgaze_tools.conversion.calibration import bundled_pictures
     from roomgaze_tools.conversion.rehearsal import rehearsal
     from roomgaze_tools.networks import read_declaration

@@ -7,10 +7,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
-from tqdm import trange
 
 from roomgaze.attention.constants import Array, Constants
 from roomgaze.attention.focus import Memory, step
+from roomgaze.core.progress import progress
 from roomgaze_tools.fit.examples import Example, batch
 
 Table: TypeAlias = Mapping[str, Any]  # like focus.json
@@ -71,7 +71,7 @@ def fit(start: Table, examples: Sequence[Example], steps: int) -> Table:
     is_free = np.array(ravel_pytree(_with(_with(start, 1.0), HELD))[0])
     gradient, rng = jax.jit(jax.grad(loss)), np.random.default_rng(0)
     free, mean, square = np.array(first), 0.0, 0.0
-    for number in trange(1, steps + 1, desc="fit", mininterval=5):
+    for number in progress(range(1, steps + 1), "fit"):
         slope = np.array(gradient(free, batch([examples[i] for i in rng.choice(len(examples), BATCH)])))
         slope = slope * min(1.0, MAX_GRADIENT / float(np.linalg.norm(slope))) + RIDGE * (
             free - np.array(first)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from tqdm import trange
 
 from roomgaze.attention import AttentionSettings, Target
 from roomgaze.attention.targets import NOTHING
+from roomgaze.core.progress import progress
 from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import bearing, direction
 from roomgaze_tools.evaluate.trial import Trial
@@ -176,7 +176,7 @@ def split(data: Path, scenes: int) -> tuple[list[Example], dict[str, list[Exampl
     """The examples to fit to, and by kind of scene those of every fourth seed, which are held out."""
     tuning: list[Example] = []
     held_out: dict[str, list[Example]] = {}
-    for seed in trange(scenes, desc="scenes", mininterval=5):
+    for seed in progress(range(scenes), "scenes"):
         trial = draw(data, seed)
         (tuning if seed % 4 else held_out.setdefault(trial.name, [])).extend(examples_of(trial))
     return tuning, held_out

@@ -35,7 +35,7 @@ def turn_input(crops: Image) -> Floats:
 
 def nearest_turn(angles_deg: Floats) -> Ints:
     """An index into TURNS for each view yaw and pitch, (n, 2)."""
-    return np.asarray((angles_deg @ AXES.T).argmax(axis=1))
+    return np.asarray((angles_deg @ np.transpose(AXES)).argmax(axis=1))
 
 
 class Labelled(NamedTuple):

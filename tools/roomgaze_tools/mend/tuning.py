@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from tqdm import trange
 
 from roomgaze.core.arrays import Floats
+from roomgaze.core.progress import progress
 from roomgaze_tools.conversion.graph import ACTIVATIONS, MOVING, Graph
 
 STEPS = 100
@@ -155,7 +155,7 @@ def tune(graph: Graph, int8: Graph, lessons: Iterator[tuple[Floats, Floats]]) ->
     rounded = Rounded(graph, int8)
     optimizer = torch.optim.Adam(rounded.changes.values())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1)
-    for _, (inputs, wanted) in zip(trange(STEPS, desc="tuning", mininterval=5), lessons, strict=False):
+    for _, (inputs, wanted) in zip(progress(range(STEPS), "tuning"), lessons, strict=False):
         said = rounded(torch.tensor(inputs, dtype=torch.float32))
         optimizer.zero_grad()
         torch.autograd.backward(functional.mse_loss(said.flatten(), torch.tensor(wanted).flatten()))

@@ -6,9 +6,9 @@ from pathlib import Path
 import av
 import numpy as np
 import tomlkit
-from tqdm import tqdm
 
 from roomgaze.core.arrays import Image
+from roomgaze.core.progress import progress
 from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.film import Film
@@ -35,16 +35,20 @@ def write_truth(meeting: Meeting, folder: Path, name: str) -> None:
     (folder / "room.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
 
 
-def write_misread(meeting: Meeting, folder: Path, seed: int, name: str) -> None:
-    """In place of the videos, a tracks.csv with errors like perception's."""
-    write_truth(meeting, folder, name)
-    write_tracks(folder / "tracks.csv", misread(meeting.truth(), meeting.fps, np.random.default_rng(seed)))
-
-
 def write_recording(
-    meeting: Meeting, folder: Path, seed: int, name: str, night: bool = False, gloom: bool = False
+    meeting: Meeting,
+    folder: Path,
+    seed: int,
+    name: str,
+    night: bool = False,
+    gloom: bool = False,
+    video: bool = True,
 ) -> None:
+    """Without `video`, a tracks.csv with errors like perception's takes the videos' place."""
     rng = np.random.default_rng(seed)
+    if not video:
+        write_truth(meeting, folder, name)
+        return write_tracks(folder / "tracks.csv", misread(meeting.truth(), meeting.fps, rng))
     lighting = None if night else Lighting.random(rng, harshness=0.15)
     film_meeting(meeting, folder, name, lighting.dimmed(GLOOM) if lighting and gloom else lighting, rng)
 
@@ -59,7 +63,7 @@ def film_meeting(
         lightings.append(None if lighting else Lighting.random(rng, harshness=0.15))
     for camera in meeting.room.cameras:
         films = [Film(camera, each, rng) for each in lightings]
-        pictures = tqdm(_pictures(meeting, films), camera.name, meeting.frames, mininterval=5)
+        pictures = progress(_pictures(meeting, films), camera.name, meeting.frames)
         encode(pictures, camera, meeting.fps, folder / f"{camera.name}.mp4")
 
 

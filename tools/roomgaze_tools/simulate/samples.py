@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from roomgaze.core.arrays import Floats, Image, Ints
 from roomgaze.core.people import POSTURES
+from roomgaze.core.progress import progress
 from roomgaze.geometry.angles import bearing, direction, elevation, wrap
 from roomgaze.geometry.camera import Camera
 from roomgaze.geometry.head import HEAD_SIZE_M
@@ -96,7 +96,7 @@ def _write_busts(rng: np.random.Generator, avatars: Sequence[Avatar], folder: Pa
         distance_m: _canvas(TILE_PX * distance_m / TILE_M, (TILE_PX, TILE_PX), 2.0)
         for distance_m in (1.0, 2.0, 3.0, 5.0)
     }
-    for i in tqdm(range(count), "busts", mininterval=5):
+    for i in progress(range(count), "busts", disable=False, mininterval=10):
         body, distance_m = random_body(rng, avatars), float(rng.choice(list(lenses)))
         above_deg = rng.triangular(-5, 10, 45) if rng.random() < 0.7 else rng.uniform(-35, 80)
         position_m = body.head_m + distance_m * direction(0.0, above_deg)
@@ -114,7 +114,7 @@ def _write_scenes(
     textures = [opaque(photo) for photo in photos]
     lenses = {focal_px: _canvas(focal_px, SCENE_PX, 1.6) for focal_px in SCENE_FOCALS_PX}
     figures, figure_scenes, tiles, angles = [], [], [], []
-    for i in tqdm(range(count), "scenes", mininterval=5):
+    for i in progress(range(count), "scenes", disable=False, mininterval=10):
         if i % VIEWS_A_ROOM == 0:
             room = random_clutter(rng, avatars, textures)
         focal_px = float(rng.choice(SCENE_FOCALS_PX))

@@ -2,10 +2,8 @@
 
 from enum import StrEnum
 
-import numpy as np
-
 TURNS = ("left", "right", "up", "down")  # of a head, as its owner would name them
-AXES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])  # of each, in view yaw and pitch
+AXES = ((1, 0), (-1, 0), (0, 1), (0, -1))  # of each, in view yaw and pitch
 
 
 class Scene(StrEnum):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.progress import progress
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.crops import Crop, crops_of_view, write_crops
 from roomgaze_tools.simulate.avatar import Avatar
@@ -40,7 +40,7 @@ def write_turns(
     with (folder / MOVEMENTS).open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["video", "movement", "start_s", "end_s"])
-        for avatar in tqdm(avatars, "turns", mininterval=5):
+        for avatar in progress(avatars, "turns"):
             name, kinds = avatar.traits["identity"], rng.permutation([*TURNS, "shift"] * repeats).tolist()
             paths = [_path(rng, kind) for kind in kinds]
             ends = np.cumsum([len(path) for path in paths])
@@ -64,7 +64,7 @@ def _path(rng: np.random.Generator, kind: str) -> Floats:
         angle = rng.uniform(0, 2 * np.pi)
         goal[2:] = rng.uniform(*SHIFTS_M) * np.array([np.cos(angle), np.sin(angle)])
     else:
-        goal[:2] = AXES[TURNS.index(kind)] * reach_deg + rng.normal(0, ASTRAY_DEG, 2)
+        goal[:2] = np.multiply(AXES[TURNS.index(kind)], reach_deg) + rng.normal(0, ASTRAY_DEG, 2)
     out = (1 - np.cos(np.linspace(0, np.pi, round(rng.uniform(*MOVE_S) * FPS)))) / 2
     return np.outer(np.r_[np.zeros(round(REST_S * FPS)), out, np.ones(round(HOLD_S * FPS)), out[::-1]], goal)
 

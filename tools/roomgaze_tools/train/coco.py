@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
-from tqdm import tqdm
 
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze.files.validation import validate
 from roomgaze_tools.photos import decode_picture
 from roomgaze_tools.simulate.avatar import Split
@@ -87,9 +87,7 @@ class Coco:
     def photos(self, split: Split) -> list[real.Photo]:
         aside = np.arange(self.count) % real.VALIDATION_EVERY == 0
         rows = np.flatnonzero(aside == (split == "validation"))
-        return [
-            self._photo(self._chosen[row]) for row in tqdm(rows, f"{split} photos", delay=5, mininterval=5)
-        ]
+        return [self._photo(self._chosen[row]) for row in progress(rows, f"{split} photos")]
 
     def _path(self, listed: _Picture) -> Path:
         return self._folder / listed.file_name.replace("\\", "/")

@@ -1,6 +1,7 @@
 """Training as both papers do it: back-propagation of squared error, cycle after cycle over one fixed set."""
 
 import copy
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,12 +11,14 @@ from typing import NamedTuple
 import torch
 from torch import nn
 from torch.nn import functional
-from tqdm import tqdm
 
 from roomgaze.core.arrays import Floats
+from roomgaze.core.progress import progress
 from roomgaze_tools.train.checkpoint import Checkpoint, device
 
 TRIAL_CYCLES = 20
+
+log = logging.getLogger(__name__)
 
 
 class Examples(NamedTuple):
@@ -41,18 +44,18 @@ def train(name: str, load: Callable[[], Lesson], out: Path, cycles: int, seed: i
         tried = (Checkpoint.new(name, seed * lesson.starts + each) for each in range(lesson.starts))
         start = replace(start, weights=min(tried, key=partial(_trial_error, lesson)).weights)
     best, network = start.weights, start.build().to(device())
-    optimizer, progress = _optimizer(network, lesson), start.progress or {"step": 0, "error": torch.inf}
+    optimizer, saved = _optimizer(network, lesson), start.progress or {"step": 0, "error": torch.inf}
     if start.progress:
-        network.load_state_dict(progress["weights"])
-        optimizer.load_state_dict(progress["optimizer"])
-    first, least = progress["step"], progress["error"]
-    for cycle in (bar := tqdm(range(first + 1, cycles + 1), name, cycles, initial=first, mininterval=10)):
+        network.load_state_dict(saved["weights"])
+        optimizer.load_state_dict(saved["optimizer"])
+    first, least = saved["step"], saved["error"]
+    for cycle in progress(range(first + 1, cycles + 1), name, cycles, initial=first):
         share = min(1.5 * (cycles + 1 - cycle) / cycles, 1.0) if lesson.annealed else 1.0
         if (error := _cycle(network, optimizer, lesson, share, seed * cycles + cycle)) < least:
             best, least = copy.deepcopy(network.state_dict()), error
-            bar.set_postfix(best_cycle=cycle, validation_error=error, refresh=False)
         state = {"weights": network.state_dict(), "optimizer": optimizer.state_dict()}
         Checkpoint(name, best, recipe, {"step": cycle, "error": least} | state).save(out)
+    log.info("The least validation error is %.3g", least)
     Checkpoint(name, best, recipe).finished().save(out)
 
 

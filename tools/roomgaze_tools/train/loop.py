@@ -10,6 +10,7 @@ from torch import nn
 from tqdm import tqdm
 
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.progress import progress
 from roomgaze_tools.networks import NETWORKS, answer, fitted
 from roomgaze_tools.train.checkpoint import Checkpoint, device, fast_arithmetic
 from roomgaze_tools.train.optimizer import Optimizer
@@ -39,7 +40,7 @@ def train(run: Run, out: Path, bundled: tuple[Image, Floats]) -> None:
         optimizer.restore(start.progress["optimizer"])
     elif run.tunes:
         _validate(0, network, validation, held_out)
-    for step in tqdm(range(first + 1, steps + 1), run.role, steps, initial=first, mininterval=10):
+    for step in progress(range(first + 1, steps + 1), run.role, steps, initial=first):
         rng = np.random.default_rng([run.seed, step])
         torch.manual_seed(rng.integers(2**32))  # for dropout
         if step > ROUND_STEPS and (step - 1) % ROUND_STEPS == 0:
@@ -55,8 +56,8 @@ def train(run: Run, out: Path, bundled: tuple[Image, Floats]) -> None:
         optimizer.step(run.learning_rate * min(step / WARM_UP_STEPS, (steps + 1 - step) / (0.8 * steps), 1.0))
         if step % ROUND_STEPS == 0 or step == steps:
             _validate(step, network, validation, held_out)
-            progress = {"step": step, "optimizer": optimizer.state}
-            replace(start, weights=built.state_dict(), progress=progress).save(out)
+            reached = {"step": step, "optimizer": optimizer.state}
+            replace(start, weights=built.state_dict(), progress=reached).save(out)
     replace(start, weights=built.state_dict()).finished().save(out)
 
 
