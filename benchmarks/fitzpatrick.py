@@ -80,7 +80,7 @@ def in_stop_motion(data: Path, models: Models) -> str:
     pictures, counts = read_pictures(data, "pointing04", set(files.values()).__contains__), Counter()
     for take, (turn, axis) in product(sorted({key[:2] for key in files}), zip(TURNS, AXES, strict=True)):
         path_deg = np.r_[[0] * 4, 15, 30, [45 if axis[0] else 30] * 4]
-        shown = (pictures[files[*take, *(angle_deg * axis)]] for angle_deg in path_deg)
+        shown = (pictures[files[*take, *np.multiply(angle_deg, axis)]] for angle_deg in path_deg)
         shots = (Shot(frame, frame / STOP_MOTION_FPS, picture) for frame, picture in enumerate(shown))
         said = [each.verdict for each in movements(shots, models)]
         counts[
