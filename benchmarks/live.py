@@ -1,6 +1,6 @@
 """Time `roomgaze run` on a recording that ffmpeg loops through mediamtx, beside decoding those streams alone.
 
-Usage: python benchmarks/live.py RECORDING [--seconds 60] [--console] [--1080p]
+Usage: python benchmarks/live.py RECORDING [--seconds 60] [--held] [--clock] [--console] [--1080p]
 """
 
 import argparse
@@ -9,9 +9,11 @@ import os
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
@@ -20,40 +22,35 @@ import psutil
 from roomgaze.capture.decoder import open_video
 from roomgaze.config import read_room
 from roomgaze.files.cameras import read_cameras, write_cameras
-from testbed.running import started, stream_room, transcode, with_noise
+from testbed.running import filtered, started, stream_room, transcode, with_noise
 from testbed.servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
 
 CONSOLE_PASSWORD = "benchmark"
 SETTLE_S = 5.0
+CLOCK = r"drawtext=text='%{pts\:gmtime\:0}':x=w/50:y=h/30:fontsize=h/20:fontcolor=white:borderw=2"
 
 
 def decoding_percent(room: Path, seconds: float) -> float:
-    """The floor: a thread for each stream, which reads pictures and drops them."""
-    stop = threading.Event()
+    """The floor: the time of a thread for each stream, which reads it into BGR pictures and drops them."""
 
-    def drain(address: str) -> None:
+    def drain(address: str) -> float:
         video = open_video(address)
-        while not stop.is_set():
-            assert video.read()[0]
-        video.release()
 
-    threads = [
-        threading.Thread(target=drain, args=[each.address.get_secret_value()])
-        for each in read_room(room).cameras
-    ]
-    for thread in threads:
-        thread.start()
-    time.sleep(SETTLE_S)
-    start_s = time.process_time()
-    time.sleep(seconds)
-    percent = 100 * (time.process_time() - start_s) / seconds
-    stop.set()
-    for thread in threads:
-        thread.join()
-    return percent
+        def read_for(span_s: float) -> float:
+            end_s, start_s = time.monotonic() + span_s, time.thread_time()
+            while time.monotonic() < end_s:
+                assert video.read()[0]
+            return time.thread_time() - start_s
+
+        read_for(SETTLE_S)
+        return 100 * read_for(seconds) / seconds
+
+    addresses = [each.address.get_secret_value() for each in read_room(room).cameras]
+    with ThreadPoolExecutor(len(addresses)) as threads:
+        return sum(threads.map(drain, addresses))
 
 
-def measure(pid: int, subscriber: Subscriber, seconds: float) -> dict[str, object]:
+def measure(pid: int, subscriber: Subscriber, seconds: float) -> dict[str, Any]:
     """The hub's own tick figures from `health`, and its process's cost."""
     start_s, process = time.monotonic(), psutil.Process(pid)
     subscriber.wait_until("sensing", "ok")
@@ -116,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("recording", type=Path)
     parser.add_argument("--held", action="store_true", help="it holds one picture, so add a sensor's noise")
+    parser.add_argument("--clock", action="store_true", help="print a ticking date and time on the pictures")
     parser.add_argument("--seconds", type=float, default=60, help="`health` covers the last 60")
     parser.add_argument("--console", action="store_true", help="keep the live page open meanwhile")
     parser.add_argument("--1080p", dest="large", action="store_true", help="enlarge the pictures first")
@@ -129,6 +127,7 @@ def main() -> None:
         os.environ["STATE_DIRECTORY"] = folder
         recording = in_1080p(options.recording, Path(folder)) if options.large else options.recording
         recording = with_noise(recording, Path(folder) / "noisy") if options.held else recording
+        recording = filtered(recording, Path(folder) / "clock", CLOCK) if options.clock else recording
         room, port = stream_room(recording, rtsp, broker, Path(folder)), free_port()
         if options.console:
             room.write_text(f'{room.read_text()}[console]\nport = {port}\npassword = "{CONSOLE_PASSWORD}"\n')
@@ -137,7 +136,9 @@ def main() -> None:
                 subscriber.wait_until("status", "online")
                 threading.Thread(target=browse, args=[f"http://{HOST}:{port}/"], daemon=True).start()
             figures = measure(hub.pid, subscriber, options.seconds)
-        figures["decoding_alone_percent"] = round(decoding_percent(room, options.seconds / 3), 1)
+        floor_percent = decoding_percent(room, options.seconds)
+        figures["decoding_alone_percent"] = round(floor_percent, 1)
+        figures["times_decoding_alone"] = round(figures["cpu_percent_of_one_core"] / floor_percent, 2)
         for name, value in figures.items():
             print(f"{name:<30}{value}")
 

@@ -22,10 +22,10 @@ from testbed.faulty import FaultyCamera
 from testbed.ledger import unmatched
 from testbed.relay import Relay
 from testbed.running import ROOMGAZE, transcode, write_room
-from testbed.servers import HOST, Broker, RtspServer, Subscriber, wait_for
+from testbed.servers import HOST, USERNAME, Broker, RtspServer, Subscriber, wait_for
 
 TARGET = '[[target]]\nname = "Lamp"\nshape = "point"\ncenter_m = [1, 1, 1.2]\n'
-ALLOW_ALL = "topic readwrite #\n"
+ALLOW_ALL = f"topic readwrite #\nuser {USERNAME}\ntopic readwrite #\n"  # to the hub, and to the listener
 ALTERATIONS = {  # of the first camera's video, as ffmpeg's filters
     "small": "scale=iw/2:-2",
     "squeezed": "scale=704:480",
@@ -285,7 +285,7 @@ def stray_events(soak: Soak) -> int:
     strays = unmatched(soak.listener.events())
     starts_s = [event["time_s"] - event["duration_s"] for event in strays if "reason" in event]
     excused = sum(any(-1 < start_s - down_s < 6 for down_s in soak.doubtful_s) for start_s in starts_s)
-    print(f"ends of starts that went down with the broker: {excused}")
+    print(*strays, f"of these, ends of starts that went down with the broker: {excused}", sep="\n")
     return len(strays) - excused
 
 

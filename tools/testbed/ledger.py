@@ -6,7 +6,8 @@ def unmatched(events):
     going_on, strays = {}, []
     for event in {(event["run"], event["seq"]): event for event in events}.values():
         kind = event["event_type"].split("_")[0]
-        episode = event["run"], kind, event.get("person"), str(event.get("people")), event.get("target")
+        about = event.get("zone" if kind == "zone" else "target")
+        episode = event["run"], kind, event.get("person"), str(event.get("people")), about
         start = going_on.pop(episode, None)
         if "reason" not in event:
             going_on[episode] = event

@@ -42,13 +42,18 @@ def transcode(source, path, *options):
     return path
 
 
-def with_noise(recording, folder):
-    """A copy with a sensor's noise. Looped as it is, a held picture would count as a frozen camera."""
+def filtered(recording, folder, filters):
+    """A copy of a recording, through ffmpeg's filters."""
     folder.mkdir()
     shutil.copyfile(recording / "cameras.json", folder / "cameras.json")
     for video in recording.glob("*.mp4"):
-        transcode(video, folder / video.name, "-vf", "noise=c0s=4:c0f=t", "-crf", "20")
+        transcode(video, folder / video.name, "-vf", filters, "-crf", "20")
     return folder
+
+
+def with_noise(recording, folder):
+    """A copy with a sensor's noise. Looped as it is, a held picture would count as a frozen camera."""
+    return filtered(recording, folder, "noise=c0s=4:c0f=t")
 
 
 def write_room(folder, calibration, port, urls):

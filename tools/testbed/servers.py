@@ -184,14 +184,17 @@ class Subscriber:
     """Notes all that is said under a prefix, with the prefix taken off the topics."""
 
     def __init__(self, port, prefix="roomgaze/lounge/", login=False, lasting=False):
-        """A `lasting` one has the broker keep its messages while it is away."""
+        """A `lasting` one has the broker keep its messages while it is away.
+
+        It gives USERNAME, since a restarted Mosquitto with an ACL keeps none for a client that has no name.
+        """
         self.messages = []
         self._payloads = defaultdict(list)
         self._prefix = prefix
         granted = []
         self._client = Client(CallbackAPIVersion.VERSION2, "lasting" * lasting, clean_session=not lasting)
         self._client.reconnect_delay_set(1, 1)
-        if login:
+        if login or lasting:
             self._client.username_pw_set(USERNAME, PASSWORD)
         self._client.on_connect = lambda client, *_: client.subscribe(prefix + "#", qos=1)
         self._client.on_subscribe = lambda *_: granted.append(True)
