@@ -11,9 +11,9 @@ from rigs import pattern
 from roomgaze import bundled
 from roomgaze.capture.fingerprint import fingerprint_of
 from roomgaze.capture.status import CameraStatus
-from roomgaze.capture.thumbnail import thumbnail
 from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.core.frame import Frame
+from roomgaze.core.thumbnail import thumbnail
 from testbed.servers import program
 
 NOISE = np.random.default_rng(0).normal(size=(7, 480, 640, 1)).astype(np.float32)
@@ -87,6 +87,14 @@ def test_a_picture_that_shows_nothing_is_withheld_and_named(blank):
     assert camera.play(3, BLANKS[blank]()) == (0, ["camera_black"])
     assert camera.status.usable == set()
     assert camera.play(1, sensed(view())) == (1, [])
+
+
+@pytest.mark.parametrize("blank", BLANKS)
+def test_so_is_the_very_first_one_at_15_fps(blank):
+    camera = Watched()
+    assert camera.play(0.2, sensed(view()), fps=15) == (0.2, [])
+    assert camera.play(0.2, BLANKS[blank](), fps=15) == (0, [])
+    assert camera.play(0.2, sensed(view()), fps=15) == (0.2, [])
 
 
 def test_a_dim_room_counts_even_if_only_a_tv_lights_the_sofa():

@@ -6,8 +6,8 @@ from certificates import tls_broker
 from rigs import corner_cameras, pattern, unplugged_room, write_recording, write_video
 from roomgaze.calibration.result import Calibration
 from roomgaze.capture.fingerprint import fingerprint_of
-from roomgaze.capture.thumbnail import thumbnail
 from roomgaze.config import read_room
+from roomgaze.core.thumbnail import thumbnail
 from roomgaze.hub.check import check_broker
 from testbed.running import roomgaze, stream_room, write_room
 from testbed.servers import PASSWORD, Broker, free_port

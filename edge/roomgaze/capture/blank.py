@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from roomgaze.capture.thumbnail import CELL_PX, MARGIN_PX
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.thumbnail import CELL_PX, MARGIN_PX
 
 BLACK_LEVEL = 16  # of 255: video's black
 LIT_SHARE = 0.05

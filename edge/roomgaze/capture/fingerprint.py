@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 import cv2
 import numpy as np
 
-from roomgaze.capture.thumbnail import CELL_PX, HEIGHT_PX, MARGIN_PX, WIDTH_PX
 from roomgaze.core.arrays import Floats, Image
+from roomgaze.core.thumbnail import CELL_PX, HEIGHT_PX, MARGIN_PX, WIDTH_PX
 
 Change: TypeAlias = Literal["moved", "cropped"]
 
@@ -53,9 +53,10 @@ def _edges(thumbnail: Image) -> Floats:
     """The structure tensor round each pixel, (height, width, 2), as a vector at twice the edges' angle."""
     grey = np.sqrt(thumbnail, dtype=np.float32)  # evens out a sensor's noise
     x, y = cv2.Scharr(grey, -1, 1, 0), cv2.Scharr(grey, -1, 0, 1)
-    tensor = cv2.GaussianBlur(np.dstack([x * x - y * y, 2 * x * y, x * x + y * y]), (7, 7), CELL_PX / 3)
-    energy = tensor[..., 2:]
-    direction = tensor[..., :2] / (energy + float(np.median(energy[CELLS])) + 1e-3)
+    xx, yy, xy = (cv2.GaussianBlur(each, (7, 7), CELL_PX / 3) for each in (x * x, y * y, 2 * x * y))
+    energy = xx + yy
+    energy += np.median(energy[CELLS]) + 1e-3
+    direction = cv2.merge([(xx - yy) / energy, xy / energy])
     # Less the wider trend, such as upright walls, which all rooms have in common.
     return np.asarray(direction - cv2.blur(direction, (4 * CELL_PX + 1,) * 2))
 

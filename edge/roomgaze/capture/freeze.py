@@ -2,8 +2,8 @@
 
 import cv2
 
-from roomgaze.capture.thumbnail import MARGIN_PX
 from roomgaze.core.arrays import Image
+from roomgaze.core.thumbnail import MARGIN_PX
 
 KEY_FRAME_GAP_S = 20.0  # the longest that is supported; between key frames, a still room's pictures are equal
 FROZEN_S = KEY_FRAME_GAP_S + 4.0

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from roomgaze.capture.blank import is_blank
 from roomgaze.capture.freeze import FreezeWatch
-from roomgaze.capture.thumbnail import thumbnail
+from roomgaze.capture.sampler import Sampler
 from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem, ProblemCode, camera_problem
@@ -36,6 +36,7 @@ class CameraStatus:
         self._admitted_s = [-math.inf] * len(names)
         self._faulty_from_s = [math.inf] * len(names)
         self._slow_pictures = [0] * len(names)  # in a row
+        self._samplers = [Sampler() for _ in names]
         self._freezes = [FreezeWatch() for _ in names]
 
     def admit(self, time_s: float, frames: Sequence[Frame]) -> list[Frame]:
@@ -45,7 +46,9 @@ class CameraStatus:
             index = frame.camera
             slow = SLOW_S < frame.time_s - self._arrivals_s[index] < math.inf
             self._slow_pictures[index] = slow * (self._slow_pictures[index] + 1)
-            self._arrivals_s[index], self.faults[index] = frame.time_s, self._fault(frame)
+            self._arrivals_s[index] = frame.time_s
+            if self._samplers[index].picks(frame) or self.faults[index]:
+                self.faults[index] = self._fault(frame)
             if self.faults[index]:
                 self._faulty_from_s[index] = min(self._faulty_from_s[index], frame.time_s)
             else:
@@ -73,7 +76,7 @@ class CameraStatus:
                 yield camera_problem(self.names[index], fault)
 
     def _fault(self, frame: Frame) -> ProblemCode | None:
-        if is_blank(small := thumbnail(frame.image)):
+        if is_blank(small := frame.thumbnail):
             return "camera_black"
         if self._freezes[frame.camera].is_frozen(frame.time_s, small):
             return "camera_frozen"

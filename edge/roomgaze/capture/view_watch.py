@@ -9,7 +9,6 @@ import numpy as np
 
 from roomgaze.capture.blank import is_blank
 from roomgaze.capture.fingerprint import BETTER, UNKNOWN, change_of_view, fingerprint_of, likeness
-from roomgaze.capture.thumbnail import thumbnail
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import ProblemCode
@@ -44,7 +43,7 @@ class MeanViews:
 
     def add(self, frame: Frame) -> None:
         view = self._views[frame.camera]
-        if frame.time_s - view.looked_s >= LOOK_S and not is_blank(small := thumbnail(frame.image)):
+        if frame.time_s - view.looked_s >= LOOK_S and not is_blank(small := frame.thumbnail):
             view.looked_s = frame.time_s
             view.blend(fingerprint_of(small))
 

@@ -1,4 +1,4 @@
-"""The small grey copy of a picture, by which a camera is judged."""
+"""The small grey copy of a picture, by which a camera is judged and its background is kept."""
 
 import cv2
 
