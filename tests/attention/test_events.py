@@ -118,12 +118,16 @@ def test_taking_turns_is_neither_joint_nor_mutual(lounge):
 def test_a_doubtful_look_starts_no_event(chance, starts):
     looks = Looks([TV, DOOR], AttentionSettings())
     for tick in range(100):
-        looks.step(tick / 10, 0.1, {1: {None: (1 - chance) / 2, "tv": chance, "door": (1 - chance) / 2}})
+        looks.step(
+            tick / 10, 0.1, {1: "tv"}, {1: {None: (1 - chance) / 2, "tv": chance, "door": (1 - chance) / 2}}
+        )
     assert bool(looks.open) == starts
 
 
 def test_a_look_that_has_started_outlasts_doubt():
     looks = Looks([TV, DOOR], AttentionSettings())
     for tick, chance in enumerate([0.9] * 20 + [0.4] * 80):
-        looks.step(tick / 10, 0.1, {1: {None: (1 - chance) / 2, "tv": chance, "door": (1 - chance) / 2}})
+        looks.step(
+            tick / 10, 0.1, {1: "tv"}, {1: {None: (1 - chance) / 2, "tv": chance, "door": (1 - chance) / 2}}
+        )
     assert [look.since_s for look in looks.open] == [0]

@@ -2,12 +2,13 @@
 
 import json
 import pickle
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from lounge import SOFA, TV, Lounge, Pose, face, look, people_of
-from roomgaze.attention import Attention, Target
+from roomgaze.attention import Attention, Target, focus
 from roomgaze.attention.constants import AXES, CUES, FITTED, IDLE, KINDS, Constants
 from roomgaze.attention.focus import HabitModel
 from roomgaze.core.people import LYING
@@ -55,6 +56,15 @@ def test_the_habit_carries_over_to_another_seat():
     assert known.accuracy(15, **seat) > 0.75
 
 
+def test_resting_saves_most_of_the_work_and_costs_no_accuracy(monkeypatch):
+    weighings = Mock(wraps=focus.weigh)
+    monkeypatch.setattr(focus, "weigh", weighings)
+    resting = Sitter(0.7).accuracy(60)
+    assert weighings.call_count < 60 * 15 / 2
+    monkeypatch.setattr(focus, "PLACE_S", 0.0)
+    assert resting == pytest.approx(Sitter(0.7).accuracy(60), abs=0.01)
+
+
 def test_memory_does_not_grow_with_a_visit_or_with_visitors():
     lounge = Lounge(fps=5)
 
@@ -74,9 +84,12 @@ def test_the_fitted_file_names_every_entry():
 
 
 def belief(name, *poses, seconds=2, targets=(TV,)):
-    lounge = Lounge(targets)
-    lounge.play(seconds, *poses)
-    return lounge.state.odds[0][name]
+    """Its mean over the second half of the time, since the poses are noisy."""
+    lounge, odds = Lounge(targets), []
+    for _ in range(5 * seconds):
+        lounge.play(0.2, *poses)
+        odds.append(lounge.state.odds[0][name])
+    return np.mean(odds[len(odds) // 2 :])
 
 
 def test_of_two_neighbours_the_one_who_speaks_draws_the_look():
@@ -100,8 +113,8 @@ def test_a_head_turned_from_its_trunk_looks_further_round():
 
 
 def test_looking_past_the_back_of_a_head_is_less_of_a_look_than_facing_a_face():
-    assert belief("person:2", face(15), face(0, (1.5, 0, 1.15)), targets=()) < 0.5
-    assert belief("person:2", face(15), face(180, (1.5, 0, 1.15)), targets=()) > 0.5
+    back, front = (belief("person:2", face(15), face(yaw, (1.5, 0, 1.15)), targets=()) for yaw in (0, 180))
+    assert front > max(back + 0.2, 0.5)
 
 
 def test_someone_who_lies_down_can_still_watch():

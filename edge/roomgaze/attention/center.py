@@ -1,13 +1,9 @@
 """The one person whom the room attends to."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from roomgaze.attention.targets import person_target
-from roomgaze.core.arrays import Floats
 from roomgaze.core.people import People
 from roomgaze.core.state import Center
 
@@ -23,22 +19,27 @@ class CenterOfAttention:
 
     def __init__(self) -> None:
         self._shares: dict[int, float] = {}
-        self._places_m: dict[int, Floats] = {}  # running means
+        self._places_m: dict[int, tuple[float, float, float]] = {}  # running means
         self._person: int | None = None
-        self._shown_m: Floats = np.zeros(3)
+        self._shown_m = (0.0, 0.0, 0.0)
 
     def step(self, elapsed_s: float, people: People, focus: Sequence[str | None]) -> None:
         """Advance with those in sight. Whoever's head cannot be read is not of the audience."""
-        votes, readable = Counter(focus), np.isfinite(people.yaw_deg).tolist()
-        placed = np.isfinite(people.position_m.sum(axis=1))
-        rate, place_rate = (-math.expm1(-elapsed_s / memory_s) for memory_s in (MEMORY_S, PLACE_MEMORY_S))
-        for row, person in enumerate(people.ids.tolist()):
-            if placed[row]:
-                share = votes[person_target(person)] / max(sum(readable) - readable[row], 1)
+        readable = list(map(math.isfinite, people.yaw_deg.tolist()))
+        audience = sum(readable)
+        rate, place_rate = -math.expm1(-elapsed_s / MEMORY_S), -math.expm1(-elapsed_s / PLACE_MEMORY_S)
+        rows = zip(people.ids.tolist(), people.position_m.tolist(), readable, strict=True)
+        for person, (x_m, y_m, z_m), is_read in rows:
+            if math.isfinite(x_m + y_m + z_m):
+                share = focus.count(person_target(person)) / (audience - is_read or 1)
                 mean = self._shares.get(person, 0.0)
-                mean_m = self._places_m.get(person, people.position_m[row])
                 self._shares[person] = mean + rate * (share - mean)
-                self._places_m[person] = mean_m + place_rate * (people.position_m[row] - mean_m)
+                x, y, z = self._places_m.get(person) or (x_m, y_m, z_m)
+                self._places_m[person] = (
+                    x + place_rate * (x_m - x),
+                    y + place_rate * (y_m - y),
+                    z + place_rate * (z_m - z),
+                )
 
         before, self._person = self._person, self._chosen()
         if self._person is not None:
@@ -61,5 +62,4 @@ class CenterOfAttention:
     def center(self, zone_of: Mapping[int, str]) -> Center | None:
         if self._person is None:
             return None
-        x_m, y_m, z_m = self._shown_m.tolist()
-        return Center(self._person, zone_of.get(self._person), (x_m, y_m, z_m))
+        return Center(self._person, zone_of.get(self._person), self._shown_m)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-# The filter is written once, for an array module `xp`: the hub runs it on numpy, and the fitter
-# differentiates it with jax.numpy.
+# The filter is written once, for an array module `xp`: the hub runs it on numpy and on plain floats, and
+# the fitter differentiates it with jax.numpy.
 Array: TypeAlias = Any
 
 FITTED = Path(__file__).with_name("focus.json")
@@ -72,12 +72,13 @@ class Constants(NamedTuple):
 
     @classmethod
     def of(cls, table: Mapping[str, Any], xp: ModuleType = np) -> Self:
-        """From a table like focus.json, in which an array is a list or has named entries."""
+        """From a table like focus.json. Pairs stay plain numbers, and longer entries become arrays."""
 
         def value(entry: Any) -> Array:
-            if isinstance(entry, Mapping):
-                entry = [entry[name] for name in (*AXES, *KINDS, *CUES) if name in entry]
-            return xp.asarray(entry) if isinstance(entry, list) else entry
+            if not isinstance(entry, Mapping):
+                return entry
+            entries = [entry[name] for name in (*AXES, *KINDS, *CUES) if name in entry]
+            return entries if len(entries) == len(AXES) else xp.asarray(entries)
 
         return cls(**{name: value(entry) for name, entry in table.items()})
 

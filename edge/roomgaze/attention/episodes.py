@@ -15,6 +15,7 @@ class Episodes:
     def __init__(self) -> None:
         self._starts: dict[Hashable, Event] = {}
         self._zones: Mapping[int, Sequence[str]] = {}
+        self._looks: list[tuple[int, str, bool]] = []
 
     def update(
         self, time_s: float, zones: Mapping[int, Sequence[str]], looks: Sequence[Look], reason: EndReason
@@ -23,6 +24,9 @@ class Episodes:
 
         Ends come before starts.
         """
+        looking_now = [(look.person, look.target, look.on_target) for look in looks]
+        if looking_now == self._looks and zones == self._zones:
+            return []
         before, now = self._starts, dict[Hashable, Event]()
         for person, names in zones.items():
             now[person] = before.get(person) or Event("person_entered", time_s, person=person)
@@ -62,7 +66,7 @@ class Episodes:
                 )
 
         whereabouts = {**self._zones, **zones}  # a leaver's are the last that they had
-        self._starts, self._zones = now, zones
+        self._starts, self._zones, self._looks = now, zones, looking_now
         ends = [start.ended(time_s, reason) for key, start in reversed(before.items()) if key not in now]
         starts = [start for key, start in now.items() if key not in before]
         return [_with_zone(event, whereabouts) for event in ends + starts]

@@ -1,24 +1,16 @@
 """The default focus model: a mixture that is tied to geometry, learns each person, and persists in time."""
 
 from collections.abc import Sequence
-from types import ModuleType
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from roomgaze.attention.constants import AXES, IDLE, KINDS, Array, Constants, fitted
-from roomgaze.attention.evidence import Foci, Heads
-from roomgaze.attention.habits import (
-    SHARES,
-    TINY,
-    Habit,
-    compare,
-    habit_posterior,
-    learn,
-    likelihood,
-    softmax,
-)
-from roomgaze.attention.head_motion import Motion, follow
+from roomgaze.attention import scalars
+from roomgaze.attention.components import TAILS, Components, Traits, Weighed, lessons, place, remember, weigh
+from roomgaze.attention.constants import IDLE, Constants, fitted
+from roomgaze.attention.evidence import Foci, Heads, columns, kinds_of
+from roomgaze.attention.habits import SHARES, Habit, learn
+from roomgaze.attention.head_motion import Motion, Trail, follow, strayed
 from roomgaze.attention.mixture import Mixture
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import Target
@@ -27,113 +19,111 @@ from roomgaze.core.people import People
 from roomgaze.core.rate import FRAME_S
 
 MAX_STEP_S = 1.0  # one pose says nothing about a longer time
-STRAIN_DEG = 45.0
-AHEAD, PERSON = KINDS.index("ahead"), KINDS.index("person")
+PLACE_S = 0.45  # trunks, habits and cues change slowly: the components are placed again after this long
+REST_S = 0.4  # the odds stand for this long, divided by the jitters that any head's aim has since strayed
 
 
-class Memory(NamedTuple):
-    """All that the filter keeps. Each array has the people on its first axis."""
-
-    motion: Motion
-    habit: Habit
-    recent: Array  # (people, foci), the belief of the last second or two
-
-    @classmethod
-    def blank(cls, people: int, foci: int) -> Self:
-        one, two = np.zeros(people), np.zeros((people, len(AXES)))
-        motion = Motion(two, two, one, two, two, one, two, one, one, one, one)
-        return cls(motion, Habit(np.zeros((people, len(SHARES))), one), np.zeros((people, foci)))
-
-
-def step(
-    xp: ModuleType, fit: Constants, was: Memory, heads: Heads, foci: Foci, elapsed_s: Array
-) -> tuple[Memory, Array]:
-    """One tick of the filter. Returns the probabilities of nothing and of each candidate, for each person."""
-    elapsed_s = xp.minimum(elapsed_s, MAX_STEP_S) * heads.posed
-    motion = follow(xp, fit, was.motion, heads, elapsed_s)
-    seen = compare(xp, fit, was.habit, motion, heads, foci)
-    idle, new_look = foci.kind[:, : len(IDLE)].sum(axis=1), motion.new_look[:, None]
-
-    # The weights of the foci. Nobody keeps their eyes far to one side for long.
-    strain = (xp.maximum(abs(seen.eyes_deg) - foci.extent_deg[:, 0], 0.0) / STRAIN_DEG) ** 2 * (1 - idle)
-    old_strain = fit.strain[1] + fit.unseen_strain * ~heads.has_trunk[:, None] * (1 - foci.kind[:, PERSON])
-    weights = foci.visible * xp.exp(
-        fit.appeal @ foci.kind
-        + fit.cues @ foci.cues
-        + fit.walking * motion.walking[:, None] * foci.kind[:, AHEAD]
-        - (fit.strain[0] * new_look + old_strain * (1 - new_look)) * strain
-    )
-    likely = likelihood(xp, fit, seen, heads, foci)
-    now = weights * (likely @ habit_posterior(xp, fit, was.habit, heads)[..., None])[..., 0]
-
-    # While the head rests, the focus is likely to be what it lately was.
-    staying = was.recent * ((fit.stay @ foci.kind) * (1 - new_look) - fit.leave * new_look)
-    belief = softmax(xp, fit.sharpness * xp.log(now + TINY) + staying) * (foci.visible > 0)
-    forgetting_hz = new_look / fit.stay_s[0] + (1 - new_look) / fit.stay_s[1]
-    recent = belief + (was.recent - belief) * xp.exp(-elapsed_s[:, None] * forgetting_hz)
-
-    foretold = (weights[:, None] @ likely)[:, 0]
-    pitched = belief * foci.has_pitch * heads.has_pitch[:, None]
-    habit = learn(xp, fit, was.habit, motion, seen, foretold, pitched, elapsed_s)
-
-    looking = (belief * (1 - fit.averted * foci.kind[:, PERSON]))[:, len(IDLE) :]
-    nothing = xp.maximum(1 - looking.sum(axis=1, keepdims=True), 0.0)
-    return Memory(motion, habit, recent), xp.concatenate([nothing, looking], axis=1) * heads.posed[:, None]
+class _Weighing(NamedTuple):
+    motions: list[Motion]
+    motion: Motion  # the same, in columns
+    seen: Weighed
+    focus: list[int]
+    changed: bool  # a new focus may be a misreading, which must not stand for longer than it lasted
 
 
 class HabitModel:
-    """Runs the filter for whoever is in the room, as people and targets come and go."""
+    """Runs the filter for whoever is in the room, as people and targets come and go.
+
+    Each head is followed in every step. The rest is done as seldom as the heads allow.
+    """
 
     def __init__(self, targets: Sequence[Target], fit: Constants | None = None) -> None:
         self._fit = fit or fitted()
         self._targets: Sequence[Target] = targets
-        self._ids: list[int] = []
-        self._memory = Memory.blank(0, len(IDLE) + len(targets))
-        self._placed: tuple[Sightlines, Foci] | None = None
-        self._last: tuple[Heads, Foci, Floats]
+        self._trails: dict[int, Trail] = {}
+        self._habit = Habit.blank(0)
+        self._recent: Floats = np.zeros((0, len(IDLE) + len(targets)))
+        # The components, and what they were placed from.
+        self._components: Components
+        self._foci: Foci
+        self._lines: Sightlines | None = None
+        self._known: list[tuple[bool, bool]] = []
+        self._unplaced_s = 0.0
+        self._last: _Weighing | None = None
+        self._unweighed_s = 0.0
+        self._regroup([], targets)
 
     def step(self, elapsed_s: float, people: People, lines: Sightlines) -> Floats:
-        """The probability of each focus, shape (people, 1 + candidates). A row is zero with no pose."""
-        if (ids := people.ids.tolist()) != self._ids:
+        """The probability of each focus, shape (people, 1 + candidates)."""
+        fit, elapsed_s = self._fit, min(elapsed_s or FRAME_S, MAX_STEP_S)
+        if (ids := people.ids.tolist()) != list(self._trails):
             self._regroup(ids, self._targets)
-        if self._placed is None or self._placed[0] is not lines:
-            self._placed = lines, Foci.of(lines, [target.shape for target in self._targets])
-        heads, foci = Heads.of(people), self._placed[1].among(people, lines)
-        self._memory, odds = step(np, self._fit, self._memory, heads, foci, elapsed_s or FRAME_S)
-        self._last = heads, foci, odds
-        return np.array(odds)
+        if not ids:
+            return np.empty((0, 1 + len(self._targets)))
+        heads, motions = Heads.each(people), []
+        for (person, trail), head in zip(self._trails.items(), heads, strict=True):
+            self._trails[person], motion = follow(scalars, fit, trail, head, elapsed_s * head.posed)
+            motions.append(motion)
+
+        self._unplaced_s += elapsed_s
+        self._unweighed_s += elapsed_s
+        known = [(head.posed, head.has_pitch) for head in heads]
+        last = self._last
+        if not last or self._unplaced_s >= PLACE_S or lines is not self._lines or known != self._known:
+            self._known = known
+            last = self._place_and_learn(columns(heads), motions, lines)
+        elif last.changed or max(map(strayed, last.motions, motions)) * self._unweighed_s >= REST_S:
+            last = self._weigh(motions, columns(motions))
+        self._last = last
+        return np.asarray(last.seen.odds)
+
+    def _place_and_learn(self, heads: Heads, motions: list[Motion], lines: Sightlines) -> _Weighing:
+        if lines is not self._lines:
+            self._lines, self._foci = lines, Foci.of(lines, self._shapes)
+        fit, motion, foci = self._fit, columns(motions), self._foci.among(heads)
+        self._components = place(np, fit, self._traits, self._habit, motion, heads, foci)
+        now = self._weigh(motions, motion)
+        elapsed_s, self._unplaced_s = self._unplaced_s * heads.posed, 0.0
+        self._habit = learn(np, fit, self._habit, motion, *lessons(self._components, now.seen), elapsed_s)
+        return now
+
+    def _weigh(self, motions: list[Motion], motion: Motion) -> _Weighing:
+        if last := self._last:
+            self._recent = remember(np, self._recent, last.seen.belief, last.motion, self._unweighed_s)
+        seen, self._unweighed_s = weigh(np, self._fit, self._components, motion, self._recent), 0.0
+        focus = seen.odds.argmax(axis=1).tolist()
+        return _Weighing(motions, motion, seen, focus, not last or focus != last.focus)
 
     def retarget(self, targets: Sequence[Target]) -> None:
         """Keep what has been learnt of each person, and their looks at the targets that stay."""
-        self._regroup(self._ids, targets)
+        self._regroup(list(self._trails), targets)
 
     @property
     def share(self) -> Floats:
         """How much of a turn each head makes in yaw, as far as has been learnt."""
-        return np.asarray(habit_posterior(np, self._fit, self._memory.habit, self._last[0]) @ SHARES)
+        return np.asarray(self._components.habits[..., 0] @ SHARES)
 
     @property
     def mixture(self) -> Mixture:
         """The last step's components in room yaw, shape (people, 1 + candidates)."""
-        (heads, foci, odds), (motion, habit, _) = self._last, self._memory
-        seen = compare(np, self._fit, habit, motion, heads, foci)
-        miss_deg = (seen.yaw_miss_deg * habit_posterior(np, self._fit, habit, heads)[:, None]).sum(axis=2)
-        shown = np.r_[0, len(IDLE) : miss_deg.shape[1]]
-        mean_deg = (motion.aim_deg[:, :1] - miss_deg) % 360
-        return Mixture(odds, mean_deg[:, shown], np.sqrt(seen.yaw_variance)[:, shown])
+        assert self._last
+        placed = self._components
+        mean_deg = (placed.gaze_deg - (placed.eyes @ placed.habits)[..., 0] * placed.yaw_width_deg) % 360
+        shown = np.r_[0, len(IDLE) : mean_deg.shape[1]]
+        return Mixture(self._last.seen.odds, mean_deg[:, shown], placed.yaw_width_deg[:, shown] / TAILS**0.5)
 
     def _regroup(self, ids: list[int], targets: Sequence[Target]) -> None:
         def foci(ids: list[int], targets: Sequence[Target]) -> list[object]:
             return [*enumerate(IDLE), *(target.name for target in targets), *ids]
 
-        motion, habit, recent = self._memory
-        recent = _carried(recent.T, foci(self._ids, self._targets), foci(ids, targets)).T
-        self._memory = Memory(
-            Motion(*(_carried(values, self._ids, ids) for values in motion)),
-            Habit(*(_carried(values, self._ids, ids) for values in habit)),
-            _carried(recent, self._ids, ids),
-        )
-        self._ids, self._targets = ids, targets
+        before = list(self._trails)
+        recent = _carried(self._recent.T, foci(before, self._targets), foci(ids, targets)).T
+        self._recent = _carried(recent, before, ids)
+        self._habit = Habit(*(_carried(values, before, ids) for values in self._habit))
+        self._trails = {person: self._trails.get(person, Trail()) for person in ids}
+        self._targets, self._shapes = targets, tuple(target.shape for target in targets)
+        self._traits = Traits.of(np, self._fit, kinds_of(self._shapes, len(ids)))
+        self._last, self._lines = None, None
 
 
 def _carried(values: Floats, before: Sequence[object], now: Sequence[object]) -> Floats:

@@ -1,81 +1,111 @@
-"""How each head is moving: where it is heading, whether its look is new, and where its trunk faces."""
+"""How a head is moving: where it is heading, whether its look is new, and where its trunk faces."""
 
+from math import hypot, inf
 from types import ModuleType
 from typing import NamedTuple
 
 from roomgaze.attention.constants import Array, Constants
-from roomgaze.attention.evidence import Heads
+from roomgaze.attention.evidence import Heads, turn
 
-FIRST_JITTER_DEG, LEAST_JITTER, JITTER_S = 2.0, -1.5, 5.0
+FIRST_JITTER_DEG, LEAST_JITTER_DEG, JITTER_S = 2.0, 0.446, 5.0
 TRAIL_DEG = 10.0  # the smoothed head trails by no more, or the lead would long outlast a sudden turn
 PACE_S = 0.7  # smooths the place
 UNSETTLE_HZ = 4.0  # how fast a walk, or a turn beyond the leash, loses the trunk and the habit
+NOISE_DEG = 1.0  # a head that strays by less has not, however steadily it is read
 SETTLE_S = 3.0  # the first sight of a trunk counts as this long
 
 
+class Axis(NamedTuple):
+    """What is remembered of a head's yaw, or of its pitch."""
+
+    smooth_deg: Array = 0.0
+    jitter_deg: Array = FIRST_JITTER_DEG  # the running median of the head's distance from there
+    rest_deg: Array = 0.0  # where it has lately been aimed
+
+
+class Trail(NamedTuple):
+    """What is remembered of a head. The defaults are a newcomer's."""
+
+    yaw: Axis = Axis()
+    pitch: Axis = Axis()
+    x_m: Array = 0.0  # smoothed
+    y_m: Array = 0.0
+    trunk_deg: Array = 0.0
+    settled_s: Array = 0.0  # for how long that has been averaged
+
+
 class Motion(NamedTuple):
-    """Arrays over people; angles are (people, AXES). All is 0 for a newcomer."""
+    """What a head is doing just now."""
 
-    smooth_deg: Array
-    jitter: Array  # the running median of the head's distance from there: the log of its ratio to the first
-    shifting: Array  # 0 to 1: whether the head is on its way to another focus
-    aim_deg: Array  # where the head is likely to come to rest
-    rest_deg: Array  # where it has lately been
-    new_look: Array  # 0 to 1: how far it is from there
-    place_m: Array  # (people, 2), smoothed
-    walking: Array  # 0 to 1
+    yaw_deg: Array  # its aim: where it is likely to come to rest
+    pitch_deg: Array
+    yaw_jitter_deg: Array
+    pitch_jitter_deg: Array
     trunk_deg: Array
-    settled_s: Array  # for how long that has been averaged
-    stayed: Array  # the chance that they kept their place and their trunk over the last tick
+    shifting: Array  # 0 to 1: whether it is on its way to another focus
+    new_look: Array  # 0 to 1: how far it is from where it has lately been
+    walking: Array  # 0 to 1
+    unsettling_hz: Array  # the rate at which they leave their place or their trunk
+    forgetting_hz: Array  # and at which their last focus is forgotten
 
 
-def follow(xp: ModuleType, fit: Constants, was: Motion, heads: Heads, elapsed_s: Array) -> Motion:
-    """`elapsed_s` has an entry for each person. Where it is 0, nothing is learnt."""
-    followed, step_s = was.settled_s > 0, elapsed_s[:, None]
-    each = followed[:, None]
-
-    moved_deg = turn(xp, was.smooth_deg, heads.angles_deg) * each
-    jitter_deg = jitter_of(xp, was)
-    jitter = xp.maximum(was.jitter + xp.sign(abs(moved_deg) - jitter_deg) * step_s / JITTER_S, LEAST_JITTER)
-    shifting = _beyond(moved_deg / (fit.shift_jitters * jitter_deg))
-    moving_deg = xp.minimum(xp.maximum(moved_deg * xp.exp(-step_s / fit.smooth_s), -TRAIL_DEG), TRAIL_DEG)
+def follow(xp: ModuleType, fit: Constants, was: Trail, head: Heads, elapsed_s: Array) -> tuple[Trail, Motion]:
+    """Elementwise: for one head in floats, or for many in arrays. In no time, nothing is learnt."""
+    followed = was.settled_s > 0
+    yaw_jitter_deg, pitch_jitter_deg = was.yaw.jitter_deg, was.pitch.jitter_deg
+    turned_deg = turn(was.yaw.smooth_deg, head.yaw_deg) * followed
+    raised_deg = (head.pitch_deg - was.pitch.smooth_deg) * followed
+    shifting = _beyond(turned_deg / yaw_jitter_deg, raised_deg / pitch_jitter_deg, fit.shift_jitters)
     # A head at rest is read at its smoothed direction, and one that shifts ahead of its own.
-    lead_deg = moving_deg * ((1 + fit.lead) * shifting - 1)[:, None]
-    aim_deg = heads.angles_deg + fit.max_lead_deg * xp.tanh(lead_deg / fit.max_lead_deg)
-    away_deg = turn(xp, was.rest_deg, aim_deg) * each * xp.exp(-step_s / fit.rest_s)
+    lead = ((1 + fit.lead) * shifting - 1) / fit.max_lead_deg
+    smoothing, resting = xp.exp(-elapsed_s / fit.smooth_s), xp.exp(-elapsed_s / fit.rest_s) * followed
 
-    gone_m = (heads.place_m - was.place_m) * each * xp.exp(-step_s / PACE_S)
-    walking = _beyond(gone_m / fit.walk_m)
-    twist_deg = turn(xp, was.trunk_deg, heads.trunk_deg) * followed
-    leash_deg = xp.where(heads.has_trunk, *fit.leash_deg)
-    stayed = xp.exp(-elapsed_s * UNSETTLE_HZ * (walking + (twist_deg / leash_deg) ** 6))
-    settled_s = was.settled_s * stayed * xp.exp(-elapsed_s / fit.trunk_s) + elapsed_s
-    return Motion(
-        smooth_deg=heads.angles_deg - moving_deg,
-        jitter=jitter,
-        shifting=shifting,
-        aim_deg=aim_deg,
-        rest_deg=aim_deg - away_deg,
-        new_look=_beyond(away_deg / (fit.new_look_deg + jitter_deg)),
-        place_m=heads.place_m - gone_m,
-        walking=walking,
-        trunk_deg=heads.trunk_deg - twist_deg * stayed * xp.exp(-elapsed_s / (settled_s + SETTLE_S)),
-        settled_s=settled_s,
-        stayed=stayed,
+    def advance(axis: Axis, angle_deg: Array, moved_deg: Array) -> tuple[Axis, Array, Array]:
+        """Also returns the aim, and how far that is from rest, in sways."""
+        _, jitter_deg, rest_deg = axis
+        moving_deg = xp.clip(moved_deg * smoothing, -TRAIL_DEG, TRAIL_DEG)
+        aim_deg = angle_deg + fit.max_lead_deg * xp.tanh(moving_deg * lead)
+        away_deg = turn(rest_deg, aim_deg) * resting
+        growth = xp.exp(xp.sign(abs(moved_deg) - jitter_deg) * elapsed_s / JITTER_S)
+        sways = away_deg / (fit.new_look_deg + jitter_deg)
+        jitter_deg = xp.clip(jitter_deg * growth, LEAST_JITTER_DEG, inf)
+        return Axis(angle_deg - moving_deg, jitter_deg, aim_deg - away_deg), aim_deg, sways
+
+    yaw, yaw_deg, yaw_sways = advance(was.yaw, head.yaw_deg, turned_deg)
+    pitch, pitch_deg, pitch_sways = advance(was.pitch, head.pitch_deg, raised_deg)
+    new_look = _beyond(yaw_sways, pitch_sways, 1.0)
+    forgetting_hz = (new_look / fit.stay_s[0] + (1 - new_look) / fit.stay_s[1]) * head.posed
+
+    pacing = xp.exp(-elapsed_s / PACE_S) * followed
+    gone_x_m, gone_y_m = (head.x_m - was.x_m) * pacing, (head.y_m - was.y_m) * pacing
+    walking = _beyond(gone_x_m, gone_y_m, fit.walk_m)
+    twist_deg = turn(was.trunk_deg, head.trunk_deg) * followed
+    unsettling_hz = UNSETTLE_HZ * (walking + (twist_deg / xp.where(head.has_trunk, *fit.leash_deg)) ** 6)
+    settled_s = was.settled_s * xp.exp(-elapsed_s * (unsettling_hz + 1 / fit.trunk_s)) + elapsed_s
+    trunk_deg = head.trunk_deg - twist_deg * xp.exp(-elapsed_s * (unsettling_hz + 1 / (settled_s + SETTLE_S)))
+    return Trail(yaw, pitch, head.x_m - gone_x_m, head.y_m - gone_y_m, trunk_deg, settled_s), Motion(
+        yaw_deg,
+        pitch_deg,
+        yaw.jitter_deg,
+        pitch.jitter_deg,
+        trunk_deg,
+        shifting,
+        new_look,
+        walking,
+        unsettling_hz,
+        forgetting_hz,
     )
 
 
-def jitter_of(xp: ModuleType, motion: Motion) -> Array:
-    """In degrees."""
-    return FIRST_JITTER_DEG * xp.exp(motion.jitter)
+def strayed(before: Motion, now: Motion) -> float:
+    """How far a head's aim has moved, in its jitters."""
+    return hypot(
+        turn(before.yaw_deg, now.yaw_deg) / (now.yaw_jitter_deg + NOISE_DEG),
+        (now.pitch_deg - before.pitch_deg) / (now.pitch_jitter_deg + NOISE_DEG),
+    )
 
 
-def turn(xp: ModuleType, from_deg: Array, to_deg: Array) -> Array:
-    """The shorter way round."""
-    return xp.remainder(to_deg - from_deg + 180.0, 360.0) - 180.0
-
-
-def _beyond(vectors: Array) -> Array:
-    """A smooth step from 0 to 1 in the length of each row, which is half way at length 1."""
-    fourth = (vectors * vectors).sum(axis=1) ** 2
-    return fourth / (1 + fourth)
+def _beyond(x: Array, y: Array, length: Array) -> Array:
+    """A smooth step from 0 to 1 in the length of (x, y), which is half way at `length`."""
+    square = (x * x + y * y) / (length * length)
+    return square * square / (1 + square * square)

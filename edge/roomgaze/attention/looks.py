@@ -63,9 +63,14 @@ class Looks:
             for target in targets
         }
 
-    def step(self, time_s: float, elapsed_s: float, odds: Mapping[int, Mapping[str | None, float]]) -> None:
-        """Advance with the probability of each focus of each person in sight. The others' looks wait."""
-        focus = {person: max(own, key=own.__getitem__) for person, own in odds.items()}
+    def step(
+        self,
+        time_s: float,
+        elapsed_s: float,
+        focus: Mapping[int, str | None],
+        odds: Mapping[int, Mapping[str | None, float]],
+    ) -> None:
+        """Advance with the likeliest focus and all the odds of each person in sight. Others' looks wait."""
         for person, target in focus.items():
             if target is not None and (person, target) not in self._looks:
                 dwells_s = self._dwells_s.get(target, self._room_dwells_s)

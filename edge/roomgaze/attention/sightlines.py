@@ -1,5 +1,6 @@
 """Where each target and each other person lies, as seen from each head."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from roomgaze.attention.targets import Target
 from roomgaze.core.arrays import Bools, Floats
+from roomgaze.core.people import People
 
 # An adult's outline: half its width, at heights from between the ears.
 OUTLINE_HEIGHT_M, OUTLINE_HALF_WIDTH_M = (-0.2, -0.05, 0.1, 0.15), (0.25, 0.12, 0.12, 0.0)
@@ -15,7 +17,10 @@ CORE_SIGMAS = 0.5  # a target is hidden once this much of it, either side of its
 FACE_SIGMA_M = 0.08  # how far looks at a face, or at a point target, stray from its middle
 USUAL_HEAD_HEIGHT_M = 1.4  # between sitting and standing; stands in for an unknown height in distances
 NEAR_PART = 1.5  # looks at a target keep within this many times its distance of its nearest point
-STILL_M = 0.02  # about 1° at a neighbour
+# Sightlines are stale once their age times the furthest that anyone has moved comes to this: after 1 s for
+# 4 cm, which is about 2° at a neighbour.
+STALE_M_S = 0.04
+FRESH_S = 0.25  # and never sooner than this
 MIN_DISTANCE_M = 0.05  # keeps angles finite when a head is at a target
 
 # Two-point Gauss-Legendre nodes have the mean and the variance of an evenly covered rectangle.
@@ -46,17 +51,6 @@ class TargetGeometry:
         self._halves_m = np.linalg.norm(half_sides_m, axis=2)[:, None] + 1e-9
         self._axes = half_sides_m / self._halves_m.swapaxes(1, 2)
         self._fronts = np.cross(self._axes[:, 0], self._axes[:, 1])[..., None]
-        self._last: tuple[Floats, Sightlines] | None = None
-
-    def cached_from(self, position_m: Floats) -> Sightlines:
-        """As `seen_from`, but worked out again only once somebody has moved."""
-        if not (
-            self._last
-            and len(self._last[0]) == len(position_m)
-            and (np.square(position_m - self._last[0]).sum(axis=1) < STILL_M**2).all()
-        ):
-            self._last = position_m, self.seen_from(position_m)
-        return self._last[1]
 
     def in_front(self, position_m: Floats) -> Bools:
         """Whether each head is on the side from which each target is seen, shape (people, targets)."""
@@ -71,8 +65,12 @@ class TargetGeometry:
         Of a long table or wall, that is the near part. Heads are (targets, people, 3) from each centre;
         the result is (nodes, targets, people, 3) from each head.
         """
-        nearest_m = np.clip(from_centers_m @ self._axes.swapaxes(1, 2), -self._halves_m, self._halves_m)
-        reach_m = NEAR_PART * np.linalg.norm(nearest_m @ self._axes - from_centers_m, axis=2, keepdims=True)
+        nearest_m = np.minimum(
+            np.maximum(from_centers_m @ self._axes.swapaxes(1, 2), -self._halves_m), self._halves_m
+        )
+        reach_m = NEAR_PART * np.sqrt(
+            np.square(nearest_m @ self._axes - from_centers_m).sum(axis=2, keepdims=True)
+        )
         low_m = np.maximum(nearest_m - reach_m, -self._halves_m)
         high_m = np.minimum(nearest_m + reach_m, self._halves_m)
         return np.asarray((low_m + _NODES[:, None, None] * (high_m - low_m)) @ self._axes - from_centers_m)
@@ -80,40 +78,59 @@ class TargetGeometry:
     def seen_from(self, position_m: Floats) -> Sightlines:
         """The sightlines from heads at `position_m`, shape (people, 3)."""
         targets = len(self._centers_m)
-        placed = ~np.isnan(position_m[:, 0] + position_m[:, 1])
-        no_height = np.isnan(position_m[:, 2])
-        heads_m = np.where(np.isnan(position_m), USUAL_HEAD_HEIGHT_M, position_m)
+        unknown = np.isnan(position_m)
+        placed, no_height = ~(unknown[:, 0] | unknown[:, 1]), unknown[:, 2]
+        heads_m = np.where(unknown, USUAL_HEAD_HEIGHT_M, position_m)
 
         x, y, z = np.concatenate([self._centers_m, heads_m]).T[:, None] - heads_m.T[..., None]
         distance_m = np.maximum(np.hypot(x, y), MIN_DISTANCE_M)
         yaw, pitch = np.arctan2(y, x), np.arctan2(z, distance_m)
-        yaw_var = np.arctan(FACE_SIGMA_M / distance_m) ** 2
-        pitch_var = yaw_var.copy()
+        sigmas = np.arctan2(FACE_SIGMA_M, np.array([distance_m, distance_m]))
+        others = placed & ~np.eye(len(heads_m), dtype=bool)
+        in_view = others
+        if targets:
+            # A target's nodes, in a frame that looks along the floor at its centre.
+            node_x, node_y, node_z = self._nodes_m(heads_m - self._centers_m[:, None]).transpose(3, 0, 2, 1)
+            node_xy = (node_x + 1j * node_y) * np.exp(-1j * yaw[:, :targets])
+            nodes = np.arctan2((node_xy.imag, node_z), (node_xy.real, np.abs(node_xy)))
+            means = nodes.sum(axis=1) / len(_NODES)
+            variances = np.square(nodes - means[:, None]).sum(axis=1) / len(_NODES)
+            yaw[:, :targets] += means[0]
+            pitch[:, :targets] = means[1]
+            sigmas[..., :targets] = np.sqrt(sigmas[..., :targets] ** 2 + variances)
+            in_view = np.concatenate([self.in_front(heads_m), others], axis=1)
 
-        # A target's nodes, in a frame that looks along the floor at its centre.
-        from_centers_m = heads_m - self._centers_m[:, None]
-        node_x, node_y, node_z = self._nodes_m(from_centers_m).transpose(3, 0, 2, 1)
-        node_xy = (node_x + 1j * node_y) * np.exp(-1j * yaw[:, :targets])
-        node_yaw, node_pitch = np.angle(node_xy), np.arctan2(node_z, np.abs(node_xy))
-        yaw[:, :targets] += node_yaw.mean(axis=0)
-        pitch[:, :targets] = node_pitch.mean(axis=0)
-        yaw_var[:, :targets] += node_yaw.var(axis=0)
-        pitch_var[:, :targets] += node_pitch.var(axis=0)
-
-        yaw_sigma = np.sqrt(yaw_var)
         pitch[no_height] = np.nan
         pitch[:, targets:][:, no_height] = np.nan
-        others = placed & ~np.eye(len(heads_m), dtype=bool)
-        hidden = _hidden(yaw, CORE_SIGMAS * yaw_sigma, pitch, distance_m, z[:, targets:], others)
-        visible = (1 - hidden) * np.concatenate([self.in_front(heads_m), others], axis=1) * placed[:, None]
+        hidden = _hidden(yaw, CORE_SIGMAS * sigmas[0], pitch, distance_m, z[:, targets:], others)
+        visible = (1 - hidden) * (in_view & placed[:, None])
+        yaw_sigma_deg, pitch_sigma_deg = np.degrees(sigmas)
         return Sightlines(
-            np.degrees(yaw),
-            np.degrees(yaw_sigma),
-            np.degrees(pitch),
-            np.degrees(np.sqrt(pitch_var)),
-            distance_m,
-            visible,
+            np.degrees(yaw), yaw_sigma_deg, np.degrees(pitch), pitch_sigma_deg, distance_m, visible
         )
+
+
+class SightlineCache:
+    """Gives the same sightlines until they are stale."""
+
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self._geometry = TargetGeometry(targets)
+        self._group: object = None
+        self._places_m: list[list[float]] = []
+        self._age_s = 0.0
+        self._lines: Sightlines
+
+    def step(self, elapsed_s: float, people: People) -> Sightlines:
+        self._age_s += elapsed_s
+        unknown = np.isnan(people.position_m)
+        group = people.ids.tolist(), unknown.tobytes()
+        if group != self._group or self._age_s >= FRESH_S:
+            places_m = np.where(unknown, 0.0, people.position_m).tolist()
+            moved_m = max(map(math.dist, places_m, self._places_m), default=0.0)
+            if group != self._group or moved_m * self._age_s >= STALE_M_S:
+                self._group, self._places_m, self._age_s = group, places_m, 0.0
+                self._lines = self._geometry.seen_from(people.position_m)
+        return self._lines
 
 
 def _hidden(

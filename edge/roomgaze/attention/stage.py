@@ -14,7 +14,7 @@ from roomgaze.attention.looks import Looks
 from roomgaze.attention.nearest import NearestModel
 from roomgaze.attention.paper import PaperModel
 from roomgaze.attention.settings import AttentionSettings
-from roomgaze.attention.sightlines import Sightlines, TargetGeometry
+from roomgaze.attention.sightlines import SightlineCache, Sightlines
 from roomgaze.attention.speakers import speaking
 from roomgaze.attention.steady import Postures
 from roomgaze.attention.targets import Target, person_target
@@ -34,7 +34,7 @@ class FocusModel(Protocol):
     def step(self, elapsed_s: float, people: People, lines: Sightlines) -> Floats:
         """The probability of each focus, shape (people, 1 + candidates). Column 0 is nothing.
 
-        A model forgets whoever is not among `people`.
+        A model forgets whoever is not among `people`. It may return its last array, if nothing has changed.
         """
 
 
@@ -59,7 +59,7 @@ class Attention:
         self._sparse = sparse
         self._target_names = [target.name for target in targets]
         self._absence_s = settings.absence_s
-        self._geometry = TargetGeometry(targets)
+        self._sightlines = SightlineCache(targets)
         self._model = model or focus_model(settings, targets)
         self._looks = Looks(targets, settings)
         self._zones, self._postures, self._center = Zones(zones), Postures(), CenterOfAttention()
@@ -67,10 +67,14 @@ class Attention:
         self._last_seen_s: dict[int, float] = {}  # everyone who has entered and not left
         self._time_s = -math.inf
         self._period_s = math.inf
+        self._posterior: Floats | None = None
+        self._ids: list[int] = []  # those in sight, whose focus and odds follow from it
+        self._focus: tuple[str | None, ...] = ()
+        self._odds: list[dict[str | None, float]] = []
 
     def step(self, time_s: float, people: People, speech: Speech | None = None) -> RoomState:
         """Advance to `time_s`, at which `people` are in sight and `speech` is heard."""
-        elapsed_s = max(time_s - self._time_s, 0.0)
+        elapsed_s = max(float(time_s - self._time_s), 0.0)
         events = []
         if self._sparse and elapsed_s > max(
             self._absence_s, min(HOLE_TICKS * self._period_s, LONGEST_TICK_S)
@@ -79,17 +83,26 @@ class Attention:
         self._time_s, self._period_s = time_s, elapsed_s or self._period_s
 
         ids = people.ids.tolist()
-        gone = [p for p, seen_s in self._last_seen_s.items() if time_s - seen_s >= self._absence_s]
-        events += self._remove([person for person in gone if person not in ids], time_s, "left")
+        absent = (item for item in self._last_seen_s.items() if item[0] not in ids)
+        events += self._remove(
+            [p for p, seen_s in absent if time_s - seen_s >= self._absence_s], time_s, "left"
+        )
+        if not (ids or self._last_seen_s):
+            return self._state(time_s, people, (), (), events)
         elapsed_s = elapsed_s if self._last_seen_s else 0.0
-        self._last_seen_s.update(dict.fromkeys(ids, time_s))
+        seen_s = dict.fromkeys(ids, time_s)  # in the order of `people` where it can be, which spares padding
+        self._last_seen_s = (
+            seen_s if seen_s.keys() >= self._last_seen_s.keys() else self._last_seen_s | seen_s
+        )
 
         self._zones.step(elapsed_s, people)
         if speech:
             people = replace(people, speaking=speaking(speech, people.position_m, map(self._zones.of, ids)))
-        odds = self._odds(elapsed_s, people)
-        focus = tuple(max(own, key=own.__getitem__) for own in odds)
-        self._looks.step(time_s, elapsed_s, dict(zip(ids, odds, strict=True)))
+        self._estimate(elapsed_s, people)
+        focus, odds = self._focus, self._odds
+        self._looks.step(
+            time_s, elapsed_s, dict(zip(ids, focus, strict=True)), dict(zip(ids, odds, strict=True))
+        )
         self._center.step(elapsed_s, people, focus)
         events += self._update_episodes(time_s, "looked_away")
         return self._state(time_s, self._postures.step(elapsed_s, people), focus, odds, events)
@@ -104,7 +117,7 @@ class Attention:
         """Change the targets and zones round the people. Returns the ends of what was about one now gone."""
         self._target_names = [target.name for target in targets]
         self._absence_s = settings.absence_s
-        self._geometry = TargetGeometry(targets)
+        self._sightlines = SightlineCache(targets)
         if isinstance(self._model, HabitModel) and settings.model == "habit":
             self._model.retarget(targets)
         else:
@@ -129,24 +142,27 @@ class Attention:
             for part in (self._zones, self._postures, self._center):
                 part.drop(person)
         if not self._last_seen_s:
-            self._model.step(0.0, People.nobody(), self._geometry.cached_from(np.empty((0, 3))))
+            self._estimate(0.0, People.nobody())
         return self._update_episodes(time_s, reason)
 
     def _update_episodes(self, time_s: float, reason: EndReason) -> list[Event]:
         zones = {person: self._zones.of(person) for person in self._last_seen_s}
         return self._episodes.update(time_s, zones, self._looks.open, reason)
 
-    def _odds(self, elapsed_s: float, people: People) -> list[dict[str | None, float]]:
-        present = list(self._last_seen_s)
-        if not present:
-            return []
-        rows = [present.index(person) for person in people.ids.tolist()]
+    def _estimate(self, elapsed_s: float, people: People) -> None:
+        """Set each person's likeliest focus, and the odds of all. Someone with no pose has none."""
+        ids, present = people.ids.tolist(), list(self._last_seen_s)
         everyone = people.padded(present)
-        lines = self._geometry.cached_from(everyone.position_m)
-        posterior = self._model.step(elapsed_s, everyone, lines)[rows]
-        posterior[np.isnan(people.yaw_deg + people.position_m[:, 0] + people.position_m[:, 1])] = 0.0
-        names = [None, *self._target_names, *map(person_target, present)]
-        return [dict(zip(names, row, strict=True)) for row in posterior.tolist()]
+        posterior = self._model.step(elapsed_s, everyone, self._sightlines.step(elapsed_s, everyone))
+        if posterior is not self._posterior or ids != self._ids:
+            names, focus, odds = [None, *self._target_names, *map(person_target, present)], [], []
+            rows = dict(zip(present, posterior.tolist(), strict=True))
+            poses = zip(ids, people.position_m.tolist(), people.yaw_deg.tolist(), strict=True)
+            for person, (x_m, y_m, _), yaw_deg in poses:
+                row = [0.0] * len(names) if math.isnan(x_m + y_m + yaw_deg) else rows[person]
+                focus.append(names[row.index(max(row))])
+                odds.append(dict(zip(names, row, strict=True)))
+            self._posterior, self._ids, self._focus, self._odds = posterior, ids, tuple(focus), odds
 
     def _state(
         self,

@@ -23,6 +23,8 @@ class Steady(Generic[Value]):
 
     def update(self, elapsed_s: float, reading: Value, weight: float = 1.0) -> None:
         """A `weight` under 1 is for a reading that barely disagrees. One reading never changes the value."""
+        if reading == self.value and not self._count_s:
+            return
         step_s = min(elapsed_s, 0.6 * self.dwell_s) * (AGREEMENT if reading == self.value else weight)
         self._count_s = max(0.0, self._count_s + step_s)
         if self._count_s >= self.dwell_s:
@@ -37,14 +39,14 @@ class Postures:
 
     def step(self, elapsed_s: float, people: People) -> People:
         """The same people, with steady postures. One that was unknown is taken at once."""
-        steady = []
-        for person, reading in zip(people.ids.tolist(), people.posture.tolist(), strict=True):
+        readings, steady = people.posture.tolist(), []
+        for person, reading in zip(people.ids.tolist(), readings, strict=True):
             own = self._postures.get(person)
             if own is None or own.value == UNKNOWN_POSTURE:
                 own = self._postures[person] = Steady(reading, POSTURE_DWELL_S)
             own.update(elapsed_s, reading)
             steady.append(own.value)
-        return replace(people, posture=np.array(steady, int))
+        return people if steady == readings else replace(people, posture=np.array(steady, int))
 
     def drop(self, person: int) -> None:
         del self._postures[person]

@@ -1,5 +1,6 @@
 """The named parts of a room's floor, and who is in which."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -38,40 +39,54 @@ class Zones:
     """
 
     def __init__(self, zones: Sequence[Zone]) -> None:
-        self._members: dict[int, Steady[frozenset[str]]] = {}
+        self._members: dict[int, Steady[tuple[str, ...]]] = {}
         self.rezone(zones)
 
     def rezone(self, zones: Sequence[Zone]) -> None:
         """People leave the zones that are gone at once, and the others as they would by walking."""
         smallest_first = sorted(zones, key=lambda zone: zone.area_m2)
         self._outlines_m = {zone.name: np.array(zone.outline_m) for zone in smallest_first}
+        # For each person, the centre and the radius of a circle that lies in their zones and in no other.
+        self._circles_m: dict[int, tuple[Sequence[float], float]] = {}
         for own in self._members.values():
-            own.value = own.value.intersection(self._outlines_m)
+            own.value = tuple(name for name in self._outlines_m if name in own.value)
 
     def step(self, elapsed_s: float, people: People) -> None:
         """Advance with those in sight. The others, and whoever has no known place, stay where they were."""
         if not self._outlines_m:
             return
-        placed = np.isfinite(people.position_m[:, :2]).all(axis=1)
-        places_m = people.position_m[placed]
-        table_m = np.array([depth_m(outline_m, places_m) for outline_m in self._outlines_m.values()])
-        for person, row_m in zip(people.ids[placed].tolist(), table_m.T.tolist(), strict=True):
-            depths_m = dict(zip(self._outlines_m, row_m, strict=True))
-            inside = frozenset(name for name, own_m in depths_m.items() if own_m >= 0)
-            own = self._members.setdefault(person, Steady(inside, DWELL_S))
-            # Only leaving has slack, and it holds nobody out of a zone that they are well inside.
-            crossed = own.value ^ inside if own.value - inside else ()
-            past_edge_m = max((abs(depths_m[name]) for name in crossed), default=np.inf)
-            own.update(elapsed_s, inside, min(past_edge_m / SLACK_M - 1, 1.0))
+        for person, place_m in zip(people.ids.tolist(), people.position_m[:, :2].tolist(), strict=True):
+            centre_m, radius_m = self._circles_m.get(person) or (place_m, 0.0)
+            if math.dist(place_m, centre_m) < radius_m:
+                own = self._members[person]
+                own.update(elapsed_s, own.value)
+            elif math.isfinite(sum(place_m)):
+                self._locate(elapsed_s, person, place_m)
+
+    def _locate(self, elapsed_s: float, person: int, place_m: Sequence[float]) -> None:
+        point_m = np.array([place_m])
+        depths_m = {name: depth_m(outline_m, point_m).item() for name, outline_m in self._outlines_m.items()}
+        inside = tuple(name for name, own_m in depths_m.items() if own_m >= 0)
+        own = self._members.setdefault(person, Steady(inside, DWELL_S))
+        # Only leaving has slack, and it holds nobody out of a zone that they are well inside.
+        crossed = {*own.value} ^ {*inside} if {*own.value} - {*inside} else ()
+        past_edge_m = max((abs(depths_m[name]) for name in crossed), default=math.inf)
+        own.update(elapsed_s, inside, min(past_edge_m / SLACK_M - 1, 1.0))
+        self._circles_m[person] = place_m, min(map(abs, depths_m.values())) * (own.value == inside)
 
     def drop(self, person: int) -> None:
         self._members.pop(person, None)
+        self._circles_m.pop(person, None)
 
-    def of(self, person: int) -> list[str]:
+    def of(self, person: int) -> Sequence[str]:
         """The names of their zones, smallest first."""
         own = self._members.get(person)
-        return [name for name in self._outlines_m if name in own.value] if own else []
+        return own.value if own else ()
 
     @property
     def counts(self) -> dict[str, int]:
-        return {name: sum(name in own.value for own in self._members.values()) for name in self._outlines_m}
+        counts = dict.fromkeys(self._outlines_m, 0)
+        for own in self._members.values():
+            for name in own.value:
+                counts[name] += 1
+        return counts

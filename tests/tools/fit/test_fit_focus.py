@@ -12,7 +12,9 @@ from roomgaze_tools.fit.scenes import SCENES, booth, split
 TABLE = json.loads(FITTED.read_bytes())
 
 
-def test_the_fitter_runs_the_filter_that_the_hub_runs(tmp_path):
+def test_the_fitter_runs_the_filter_that_the_hub_runs(tmp_path, monkeypatch):
+    for resting in ("focus.PLACE_S", "sightlines.FRESH_S", "sightlines.STALE_M_S"):
+        monkeypatch.setattr(f"roomgaze.attention.{resting}", 0.0)
     trial = booth(tmp_path, np.random.default_rng(0))
     odds = np.array(odds_of(TABLE, batch(list(examples_of(trial)))))
     assert odds.max(axis=2).ravel() == pytest.approx(trial.attended.confidence, abs=0.02)

@@ -8,8 +8,8 @@ import jax
 import numpy as np
 
 from roomgaze.attention.constants import IDLE, Array
-from roomgaze.attention.evidence import Foci, Heads
-from roomgaze.attention.sightlines import TargetGeometry
+from roomgaze.attention.evidence import Foci, Heads, columns
+from roomgaze.attention.sightlines import SightlineCache
 from roomgaze.core.rate import FRAME_S
 from roomgaze_tools.evaluate.trial import Trial
 
@@ -50,18 +50,17 @@ def examples_of(trial: Trial) -> Iterator[Example]:
 
 def _evidence(trial: Trial) -> tuple[Heads, Foci]:
     """With an entry for each row of the tracks, and the same column for a focus throughout."""
-    tracks, shapes = trial.tracks, [target.shape for target in trial.targets]
-    geometry, fixed, everyone = TargetGeometry(trial.targets), len(IDLE) + len(shapes), np.unique(tracks.ids)
+    tracks, shapes = trial.tracks, tuple(target.shape for target in trial.targets)
+    cache, fixed, everyone = SightlineCache(trial.targets), len(IDLE) + len(shapes), np.unique(tracks.ids)
     width = max(fixed + len(everyone), len(IDLE) + CANDIDATES)
     heads, foci = [], list[Array]()
     for (_, _, people), (_, rows) in zip(tracks.ticks(), tracks.frames(), strict=True):
-        heads.append(Heads.of(people))
-        lines = geometry.cached_from(people.position_m)
-        seen = Foci.of(lines, shapes).among(people, lines)
+        heads.append(columns(Heads.each(people)))
+        seen = Foci.of(cache.step(FRAME_S, people), shapes).among(heads[-1])
         foci = foci or [np.zeros((len(tracks), *values.shape[1:-1], width), np.float32) for values in seen]
-        columns = [*range(fixed), *(fixed + everyone.searchsorted(people.ids))]
+        places = [*range(fixed), *(fixed + everyone.searchsorted(people.ids))]
         for table, values in zip(foci, seen, strict=True):
-            table[rows][..., columns] = values
+            table[rows][..., places] = values
     return Heads(*map(np.concatenate, zip(*heads, strict=True))), Foci(*foci)
 
 
@@ -76,7 +75,10 @@ def _example(heads: Heads, foci: Foci, time_s: Array, labels: Array) -> Example:
     look = np.cumsum(np.diff(labels, prepend=NO_LABEL) != 0)
     shorts = np.maximum(np.bincount(look, elapsed_s)[look] / SHORT_LOOK_S, 1.0)
     weight = (
-        (labels != NO_LABEL) * heads.posed * shorts**LONG_LOOK_POWER * np.where(labels, 1.0, NOTHING_WEIGHT)
+        (labels != NO_LABEL)
+        * heads.posed[:, 0]
+        * shorts**LONG_LOOK_POWER
+        * np.where(labels, 1.0, NOTHING_WEIGHT)
     )
 
     def padded(values: Array) -> Array:

@@ -8,8 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
 
+from roomgaze.attention.components import Traits, lessons, place, remember, weigh
 from roomgaze.attention.constants import Array, Constants
-from roomgaze.attention.focus import Memory, step
+from roomgaze.attention.focus import MAX_STEP_S
+from roomgaze.attention.habits import Habit, learn
+from roomgaze.attention.head_motion import Trail, follow
 from roomgaze.core.progress import progress
 from roomgaze_tools.fit.examples import Example, batch
 
@@ -50,11 +53,26 @@ PARTS: Mapping[str, Table] = {
 
 @jax.jit
 def odds_of(table: Table, people: Example) -> Array:
-    """The filter over a batch, shape (ticks, people, 1 + candidates)."""
-    fit = Constants.of(table, jnp)
-    blank = jax.tree.map(jnp.asarray, Memory.blank(*people.foci.visible.shape[1:]))
-    tick = jax.checkpoint(lambda was, seen: step(jnp, fit, was, *seen))
-    return jax.lax.scan(tick, blank, (people.heads, people.foci, people.elapsed_s))[1]
+    """The filter over a batch, shape (ticks, people, 1 + candidates). Unlike the hub, it never rests."""
+    fit, (count, width) = Constants.of(table, jnp), people.foci.visible.shape[1:]
+    traits = Traits.of(jnp, fit, people.foci.kind[0])
+
+    def tick(was: tuple[Trail, Habit, Array], now: Example) -> tuple[tuple[Trail, Habit, Array], Array]:
+        trail, habit, recent = was
+        elapsed_s = jnp.minimum(now.elapsed_s[:, None], MAX_STEP_S) * now.heads.posed
+        trail, motion = follow(jnp, fit, trail, now.heads, elapsed_s)
+        placed = place(jnp, fit, traits, habit, motion, now.heads, now.foci)
+        seen = weigh(jnp, fit, placed, motion, recent)
+        habit = learn(jnp, fit, habit, motion, *lessons(placed, seen), elapsed_s)
+        return (
+            trail,
+            habit,
+            remember(jnp, recent, seen.belief, motion, elapsed_s),
+        ), seen.odds * now.heads.posed
+
+    trail = jax.tree.map(lambda value: np.full((count, 1), value), Trail())
+    blank = jax.tree.map(jnp.asarray, (trail, Habit.blank(count), np.zeros((count, width))))
+    return jax.lax.scan(jax.checkpoint(tick), blank, people)[1]
 
 
 def fit(start: Table, examples: Sequence[Example], steps: int) -> Table:
@@ -91,7 +109,7 @@ def ablation(table: Table, held_out: Mapping[str, Sequence[Example]]) -> list[di
     people = batch([example for examples in held_out.values() for example in examples])
     scene = np.repeat(list(held_out), [len(examples) for examples in held_out.values()])
     heads, labelled = people.heads, people.weight > 0
-    no_trunk = heads._replace(trunk_deg=heads.angles_deg[..., 0], has_trunk=np.zeros_like(heads.has_trunk))
+    no_trunk = heads._replace(trunk_deg=heads.yaw_deg, has_trunk=np.zeros_like(heads.has_trunk))
     odds = np.array(odds_of(table, people))
     right = odds.argmax(axis=2) == people.label
 
