@@ -91,3 +91,12 @@ def test_arrivals_that_end_early_are_named(tmp_path, caplog):
     (write_recording(tmp_path, seconds=2) / "arrivals.csv").write_text("camera,time_s\ncam1,0\ncam1,0.1\n")
     assert len(numbers(tmp_path, 0)) == 2
     assert "only 2 of the 30 frames of cam1.mp4" in caplog.text
+
+
+def test_samples_are_some_of_the_frames_of_the_ticks(tmp_path):
+    recording = Recording(write_recording(tmp_path))
+    every_third = [frames for _, _, frames in recording.ticks()][::3]
+    for sample, tick in zip(recording.samples(5), every_third, strict=True):
+        for own, other in zip(sample, tick, strict=True):
+            assert (own.camera, own.time_s) == (other.camera, pytest.approx(other.time_s, abs=1e-3))
+            assert (own.image == other.image).all()

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ import cv2
 from roomgaze.capture.decoder import check_size, declared_size, open_video
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
+from roomgaze.core.progress import progress
 from roomgaze.core.rate import TICK_HZ, Throttle
 from roomgaze.files.cameras import MAX_CAMERAS, read_cameras
 from roomgaze.files.mp4 import is_cut_short
@@ -24,6 +26,7 @@ from roomgaze.geometry.camera import Camera, usual_camera
 
 ARRIVALS = "arrivals.csv"
 MAX_LENGTH_S = 7 * 86_400.0  # a later time is a date, or in another unit
+STAMP_S = 1e-3  # time stamps are rounded to this
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ class Recording:
     def __init__(self, folder: Path, cameras: Sequence[Camera] | None = None) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder. Name one with cameras.json and a video a camera.")
+        self._name = folder.resolve().name
         self.cameras = list(cameras or read_cameras(folder / "cameras.json"))
         self.views = read_views(folder / "cameras.json")
         self.paths = [folder / f"{camera.name}.mp4" for camera in self.cameras]
@@ -64,7 +68,16 @@ class Recording:
 
         Indices count the frames of the fastest video, the skipped ones too.
         """
-        frames = heapq.merge(*map(self._frames, range(len(self.cameras))), key=lambda frame: frame.time_s)
+        return progress(self._ticks(), self._name, math.ceil(self.length_s * min(self._rate_hz, TICK_HZ)))
+
+    def samples(self, rate_hz: float) -> Iterator[list[Frame]]:
+        """Each camera's first frame in each period of this rate. The others are never converted."""
+        periods = itertools.groupby(self._merged(rate_hz), lambda frame: _period(frame.time_s, rate_hz))
+        samples = (sorted(frames, key=lambda frame: frame.camera) for _, frames in periods)
+        return progress(samples, self._name, math.ceil(self.length_s * min(self._rate_hz, rate_hz)))
+
+    def _ticks(self) -> Iterator[tuple[int, float, list[Frame]]]:
+        frames = self._merged()
         throttle = Throttle()
         newest: dict[int, Frame] = {}
         for index, group in itertools.groupby(frames, lambda frame: round(frame.time_s * self._rate_hz)):
@@ -77,23 +90,36 @@ class Recording:
         """Play in real time, over and over, with frames stamped on arrival like a live camera's."""
         while True:
             start_s = time.monotonic() + 1 / TICK_HZ
-            for _, time_s, frames in self.ticks():
+            for _, time_s, frames in self._ticks():
                 if stop.wait(start_s + time_s - time.monotonic()):
                     return
                 now_s = time.monotonic()
                 yield [replace(frame, time_s=now_s) for frame in frames]
 
-    def _frames(self, camera: int) -> Iterator[Frame]:
+    def _merged(self, rate_hz: float | None = None) -> Iterator[Frame]:
+        each = (self._frames(camera, rate_hz) for camera in range(len(self.cameras)))
+        return heapq.merge(*each, key=lambda frame: frame.time_s)
+
+    def _frames(self, camera: int, rate_hz: float | None) -> Iterator[Frame]:
         video = open_video(str(self.paths[camera].resolve()))
         stamps_s = iter(lambda: video.get(cv2.CAP_PROP_POS_MSEC) / 1000, None)
         times_s = iter(self._arrivals_s.get(self.cameras[camera].name, stamps_s))
+        last = -1
         try:
-            while (image := video.read()[1]) is not None and (time_s := next(times_s, None)) is not None:
+            while video.grab() and (time_s := next(times_s, None)) is not None:
                 if not time_s <= MAX_LENGTH_S:
                     raise InputError(f"{self.paths[camera]}: a frame is at {time_s:g} s. Record it again.")
+                if rate_hz and last == (last := _period(time_s, rate_hz)):
+                    continue
+                if (image := video.retrieve()[1]) is None:
+                    return
                 yield Frame(camera, image, time_s)
         finally:
             video.release()
+
+
+def _period(time_s: float, rate_hz: float) -> int:
+    return math.floor((time_s + STAMP_S) * rate_hz)
 
 
 class _Video(NamedTuple):

@@ -15,6 +15,7 @@ from roomgaze.capture.recording import ARRIVALS, Recording
 from roomgaze.config import RoomFile
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
+from roomgaze.core.progress import progress
 from roomgaze.core.rate import TICK_HZ, Throttle
 from roomgaze.files.cameras import write_cameras
 from roomgaze.geometry.camera import Camera
@@ -42,7 +43,7 @@ def live_frames(
                     f'camera "{room.cameras[min(waiting)].name}": no picture. Run: roomgaze check'
                 )
         start_s = time.monotonic()
-        for frames, _ in ticks:
+        for frames, _ in progress(ticks, "cameras", round(seconds * TICK_HZ)):
             yield [replace(frame, time_s=max(frame.time_s - start_s, 0.0)) for frame in frames]
             if time.monotonic() >= start_s + seconds:
                 return

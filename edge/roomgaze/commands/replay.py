@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from roomgaze.attention import Attention
@@ -29,12 +29,17 @@ class Step(NamedTuple):
     frames: Sequence[Frame] = ()  # the pictures that were new
 
 
-def replay_recording(recording: Recording, room: RoomFile, models: Models | None = None) -> Iterator[Step]:
-    """Gaps and cameras' faults are logged, as a live hub would."""
+def replay_recording(
+    recording: Recording,
+    room: RoomFile,
+    models: Models | None = None,
+    ticks: Iterable[tuple[int, float, list[Frame]]] | None = None,
+) -> Iterator[Step]:
+    """Gaps and cameras' faults are logged, as a live hub would. `ticks` are the recording's, if shared."""
     installation = Installation.build(room, recording.cameras, models)
     monitor = SensingMonitor(installation, views=recording.views | room.stored_views())
     problems, last_s = ProblemLog(), math.inf
-    for frame, time_s, frames in recording.ticks():
+    for frame, time_s, frames in ticks or recording.ticks():
         if time_s - last_s > MAX_GAP_S:
             gap = f"no picture from {last_s:.1f} s to {time_s:.1f} s"
             log.warning("%s: %s, so all that was open ends there.", recording.paths[0].parent, gap)
