@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -63,3 +64,20 @@ def test_entries_have_fields_only_where_stderr_is_the_journal(monkeypatch, under
     ProblemLog().update([Problem("camera_login", "refused", "cam1")])
     fields = {"MESSAGE=refused", "PRIORITY=4", "ROOMGAZE_ROOM=lounge", "ROOMGAZE_CAMERA=cam1"}
     assert [entry >= fields for entry in entries] == [True] * under_the_journal
+
+
+RECONNECTING = """
+import numpy as np, psutil
+from roomgaze.hub.service import lock_memory
+lock_memory()
+np.ones(1 << 22, np.uint8)  # by default, malloc puts all that is smaller than this in the heap from now on
+before = psutil.Process().memory_info().rss
+pictures, lasting = zip(*[(np.ones((480, 640, 3), np.uint8), np.ones(50_000, np.uint8)) for _ in range(40)])
+del pictures
+print(psutil.Process().memory_info().rss - before)
+"""
+
+
+def test_pictures_that_are_dropped_leave_no_holes_in_locked_memory():
+    grown = subprocess.run([sys.executable, "-c", RECONNECTING], capture_output=True, check=True).stdout
+    assert int(grown) < 6e6  # the pictures took 37 MB

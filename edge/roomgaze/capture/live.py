@@ -15,6 +15,7 @@ from roomgaze.capture.backlog import Backlog
 from roomgaze.capture.decoder import check_size, declared_size, open_video
 from roomgaze.capture.link import Endpoint, Link
 from roomgaze.capture.pacing import FramePacer
+from roomgaze.capture.pictures import PicturePool
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem, camera_problem
@@ -80,7 +81,7 @@ class Stream:
             video.release()
 
     def _pictures(self, video: cv2.VideoCapture, link: Link) -> Generator[list[Frame], None, Problem | None]:
-        arrival_s = -math.inf
+        arrival_s, pool = -math.inf, PicturePool()
         with closing(Backlog()) as backlog:
             while backlog.behind_s <= RECONNECT_BEHIND_S:
                 link.deadline_s = time.monotonic() + NEXT_PICTURE_S
@@ -93,7 +94,7 @@ class Stream:
                 if not self._pacer.wants_one_after(arrival_s):
                     continue
                 arrival_s = time.monotonic()
-                if backlog.behind_s <= MAX_BEHIND_S and (image := video.retrieve()[1]) is not None:
+                if backlog.behind_s <= MAX_BEHIND_S and (image := pool.retrieve(video)) is not None:
                     check_size((image.shape[1], image.shape[0]), self.name, self._camera, self._room_file)
                     yield [Frame(self._index, image, arrival_s)]
         return camera_problem(self.name, "camera_slow")

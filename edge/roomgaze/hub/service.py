@@ -22,7 +22,8 @@ except ImportError:  # the extra "systemd" is optional
 
 STUCK_S = 10.0  # with no finished tick; a slow one takes a fraction of a second
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4  # from mman.h; the last spares pages that are never used
-M_ARENA_MAX = -8  # from malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+LARGE_BYTES = 1 << 19  # under a picture of 640x360
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,12 @@ def lock_memory() -> None:
     limit = resource.getrlimit(resource.RLIMIT_MEMLOCK)[1]
     resource.setrlimit(resource.RLIMIT_MEMLOCK, (limit if limit == resource.RLIM_INFINITY else 0, limit))
     libc = ctypes.CDLL(None)
-    if sys.platform == "linux" and libc.mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0:
-        # Locked memory is not given back, so each new camera thread's own arena would stay at its peak.
+    if sys.platform == "linux":
+        # The holes in a locked heap are never given back. So there is one heap, and pictures stay out of it.
         libc.mallopt(M_ARENA_MAX, 1)
-    else:
+        libc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
+        libc.mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BYTES)
+    if sys.platform != "linux" or libc.mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT):
         log.info("memory: not locked, so pictures may reach swap. Lift the limit: ulimit -l unlimited")
 
 
