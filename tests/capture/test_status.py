@@ -142,6 +142,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_another_view_is_withheld_at_once_named_in_10_s_and_used_again_once_it_is_back(change):
     (picture, code), camera = CHANGES[change], Watched()
+    assert camera.play(1, sensed(view())) == (1, [])
     assert camera.play(10, sensed(picture())) == (0, [code])
     assert camera.play(1, sensed(view())) == (1, [])
 

@@ -23,14 +23,15 @@ pytestmark = pytest.mark.usefixtures("brisk")
 def running(path):
     """A session on a thread of its own. Its daemon polls the commands, so any thread may send them."""
     session, stop = SetupSession(read_room(path)), asyncio.Event()
-    thread = threading.Thread(target=asyncio.run, args=[session.run(stop)], daemon=True)
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_until_complete, args=[session.run(stop)], daemon=True)
     thread.start()
     try:
         yield session
     finally:
-        stop.set()
+        loop.call_soon_threadsafe(stop.set)
         thread.join(30)
-    assert not thread.is_alive()
+        loop.close()  # it raises if the session still runs
 
 
 @pytest.fixture

@@ -38,6 +38,13 @@ def likeness(one: Floats, other: Floats) -> float:
     return float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))
 
 
+def is_unmoved(before: Image, now: Image) -> bool:
+    """Whether two thumbnails differ by under half of what the least knock would make them. It is cheap."""
+    a, b, k = before[MARGIN_PX:-MARGIN_PX], now[MARGIN_PX:-MARGIN_PX], KNOCK_PX
+    knocked = min(cv2.norm(a[k:], a[:-k], cv2.NORM_L1), cv2.norm(a[:, k:], a[:, :-k], cv2.NORM_L1))
+    return cv2.norm(a, b, cv2.NORM_L1) < knocked / 2
+
+
 def change_of_view(known: Floats, thumbnail: Image) -> Change | None:
     """How the view has changed: it fits better all over once a change is undone, or not at all."""
     if (as_it_is := likeness(known, seen := fingerprint_of(thumbnail))) > SURE:

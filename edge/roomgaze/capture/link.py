@@ -25,8 +25,10 @@ from roomgaze.files.cameras import MAX_SIDE_PX
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 ANSWER_S = 5.0  # from the start to the first line of the first reply
-POLL_S = 0.2
-CHUNK_BYTES = 1 << 16
+POLL_S = 0.5
+CHUNK_BYTES = 1 << 18
+# After a full packet, more of its picture follow. A rest lets them gather, to be passed on as one.
+PACKET_BYTES, GATHER_S = 1000, 0.008
 
 
 class Endpoint:
@@ -146,3 +148,5 @@ async def _pump(
         while chunk := await source.read(CHUNK_BYTES):
             sink.write(edit(chunk))
             await sink.drain()
+            if len(chunk) > PACKET_BYTES:
+                time.sleep(GATHER_S)  # noqa: ASYNC251 the loop is this link's own, and must not read meanwhile

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from roomgaze.capture.blank import is_blank
-from roomgaze.capture.fingerprint import BETTER, UNKNOWN, change_of_view, fingerprint_of, likeness
+from roomgaze.capture.fingerprint import BETTER, UNKNOWN, change_of_view, fingerprint_of, is_unmoved, likeness
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import ProblemCode
 from roomgaze.files.views import SHAPE
 
-LOOK_S = 0.5  # between two comparisons, of 0.4 ms each
+LOOK_S = 0.5  # between two comparisons
 # The search for a change takes 7 ms, so its verdict stands for a while, unless the likeness changes.
 VERDICT_S, STEADY = 10.0, 0.08
 FIRST_LOOKS = 10  # that must agree before a view is held against a camera; they outlast its start-up
@@ -26,6 +26,7 @@ class _View:
     fingerprint: Floats = field(default_factory=lambda: np.zeros(SHAPE, np.float32))
     looks: int = 0
     looked_s: float = -math.inf
+    thumbnail: Image | None = None  # of the last look, once the first looks are over
     searched_s: float = -math.inf
     searched_likeness: float = math.inf
     fault: ProblemCode | None = None
@@ -64,11 +65,15 @@ class ViewWatch:
         """Take in a camera's next thumbnail."""
         if time_s - (view := self._views[camera]).looked_s < LOOK_S:
             return view.fault
+        stands = time_s - view.searched_s <= VERDICT_S
+        if stands and view.thumbnail is not None and is_unmoved(view.thumbnail, small):
+            return view.fault
         view.looked_s, seen = time_s, fingerprint_of(small)
+        view.thumbnail = small if view.looks >= FIRST_LOOKS else None
         if not view.looks:
             view.blend(seen)
         alike = likeness(view.fingerprint, seen)
-        if abs(alike - view.searched_likeness) > STEADY or time_s - view.searched_s > VERDICT_S:
+        if abs(alike - view.searched_likeness) > STEADY or not stands:
             view.searched_s, view.searched_likeness = time_s, alike
             change = change_of_view(view.fingerprint, small)
             view.fault = "camera_shape" if change == "cropped" else "camera_moved" if change else None

@@ -8,15 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import TypeVar
 
+from roomgaze.capture.pacing import QUIET_HZ
 from roomgaze.capture.threads import Feed
 from roomgaze.config import read_room
 from roomgaze.core.errors import InputError
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import Problem, ProblemLog
-from roomgaze.core.rate import TICK_HZ, Throttle
-from roomgaze.core.speech import Speech
+from roomgaze.core.rate import FRAME_S, Throttle
 from roomgaze.core.state import RoomState
 from roomgaze.files.state_store import StateStore
 from roomgaze.hub import service
@@ -42,8 +41,6 @@ CROWDED = Problem(
     "too_many_people", f"room: {MAX_PEOPLE} people, which is the limit. Others are not counted."
 )
 
-Result = TypeVar("Result")
-
 log = logging.getLogger(__name__)
 
 
@@ -61,13 +58,14 @@ class Daemon:
         stand_ins: Sequence[Feed] = (),
         on_frames: Callable[[Sequence[Frame]], None] = ignore,
     ) -> None:
-        """`stand_ins` replace the room's streams. `on_frames` gets each tick's frames, on the worker."""
+        """`stand_ins` replace the room's streams. `on_frames` gets each tick's frames, on its thread."""
         room, cameras, names = installation.room, installation.cameras, installation.camera_names
         self._store, self._on_frames = store, on_frames
         self._configured = installation.pipeline is not None
         shapes = cameras if self._configured else ()  # a camera of another shape is shown, to be calibrated
         self._cameras = LiveCameras(room, shapes, self._is_private, stand_ins=stand_ins)
-        self._worker = ThreadPoolExecutor(max_workers=1)
+        # In a quiet room, a tick that has no picture does nothing, unless a state may be due.
+        self._longest_rest_s = 1 / max(QUIET_HZ, room.mqtt.state_rate_hz if room.mqtt else 0) - FRAME_S / 2
         self._monitor = SensingMonitor(
             installation, STARTUP_S, SETTLE_S, store.notes.views | room.stored_views()
         )
@@ -86,40 +84,39 @@ class Daemon:
         self, stop: asyncio.Event, reload: asyncio.Event | None = None, on_tick: Callable[[], None] = ignore
     ) -> None:
         """Run until `stop` is set or a feed fails. Then all that is open ends, and the hub says `offline`."""
-        try:
-            async with AsyncExitStack() as stack:
-                stack.enter_context(self._worker)
-                if metrics := self.snapshot.room.metrics:
-                    from roomgaze.hub.metrics import serving_metrics  # few hubs need its libraries
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(asyncio.to_thread, self._cameras.close)
+            if metrics := self.snapshot.room.metrics:
+                from roomgaze.hub.metrics import serving_metrics  # few hubs need its libraries
 
-                    await stack.enter_async_context(serving_metrics(metrics, lambda: self.snapshot))
-                if self._publisher:
-                    await stack.enter_async_context(self._publisher)
-                await self._loop(stop, reload or asyncio.Event(), on_tick)
-        finally:
-            await asyncio.to_thread(self._cameras.close)
+                await stack.enter_async_context(serving_metrics(metrics, lambda: self.snapshot))
+            if self._publisher:
+                await stack.enter_async_context(self._publisher)
+            # On a thread of its own, the loop leaves the event loop asleep unless the console is used.
+            thread, cancelled = stack.enter_context(ThreadPoolExecutor(1)), asyncio.Event()
+            stack.callback(cancelled.set)
+            await asyncio.wrap_future(thread.submit(self._loop, [stop, cancelled], reload, on_tick))
 
-    async def _loop(self, stop: asyncio.Event, reload: asyncio.Event, on_tick: Callable[[], None]) -> None:
+    def _loop(
+        self, stops: Sequence[asyncio.Event], reload: asyncio.Event | None, on_tick: Callable[[], None]
+    ) -> None:
         service.notify("READY=1")
         try:
             due_s = time.monotonic()
-            while not stop.is_set():
-                if reload.is_set():
+            while not any(stop.is_set() for stop in stops):
+                if reload and reload.is_set():
                     reload.clear()
                     with service.reloading():
                         self._reload()
-                await self._tick()
+                self._tick()
                 on_tick()
-                due_s = max(due_s + 1 / TICK_HZ, time.monotonic())  # lost time is not made up
-                await asyncio.sleep(due_s - time.monotonic())
+                due_s = max(due_s + FRAME_S, now_s := time.monotonic())  # lost time is not made up
+                time.sleep(due_s - now_s)
         finally:
             service.notify("STOPPING=1")
-            last = await self._on_worker(self._monitor.end_all, time.monotonic(), "shutdown")
+            last = self._monitor.end_all(time.monotonic(), "shutdown")
             if self._publisher:
                 self._publisher.publish_events(last.events)
-
-    async def _on_worker(self, job: Callable[..., Result], *arguments: object) -> Result:
-        return await asyncio.wrap_future(self._worker.submit(job, *arguments))
 
     def _is_private(self) -> bool | None:
         if self._publisher is None:
@@ -127,24 +124,28 @@ class Daemon:
         known = self._publisher.knows_privacy(time_s := time.monotonic())
         return self._publisher.inbox.is_private(time_s) if known else None
 
-    async def _tick(self) -> None:
-        monitor, frames = self._monitor, self._cameras.take()
+    def _tick(self) -> None:
+        frames, time_s = self._cameras.take(), time.monotonic()
+        if frames or not self._monitor.quiet or time_s - self.snapshot.state.time_s > self._longest_rest_s:
+            self._step(time_s, frames)
+        self._cameras.pacer.note(time_s, self._monitor.quiet)
+        done_s, oldest_s = time.monotonic(), min((frame.time_s for frame in frames), default=math.inf)
+        self._ticks.record(time_s, done_s - time_s, done_s - min(oldest_s, time_s))
+        if self._health_throttle.admits(time_s):
+            self._report_health()
+
+    def _step(self, time_s: float, frames: Sequence[Frame]) -> None:
+        monitor = self._monitor
         self._store.set_private(bool(self._cameras.private))  # on the disk before anyone is told
-        time_s = time.monotonic()
-        speech = self._publisher.speech(time_s) if self._publisher else None
         if self._cameras.private:
             state = monitor.step_in_privacy(time_s)
-        elif monitor.quiet and not frames:  # so little work is not worth waking the worker for
-            state = monitor.step(time_s, frames)
         else:
-            state = await self._on_worker(self._process, time_s, frames, speech)
-        self._cameras.pacer.note(time_s, monitor.quiet)
+            self._on_frames(frames)
+            state = monitor.step(time_s, frames, self._publisher.speech(time_s) if self._publisher else None)
         online = monitor.cameras.online
         if self._publisher:
             self._publisher.publish(state, monitor.sensing, online)
 
-        done_s, oldest_s = time.monotonic(), min((frame.time_s for frame in frames), default=math.inf)
-        self._ticks.record(time_s, done_s - time_s, done_s - min(oldest_s, time_s))
         self._delivered.update(self.snapshot.names[frame.camera] for frame in frames)
         problems = list(self._present_problems(state))
         self._judge_set_up(time_s, problems)
@@ -154,13 +155,7 @@ class Daemon:
             problems=problems,
             broker_problem=self._publisher.broker_problem if self._publisher else NOT_CONNECTED,
         )
-        if self._health_throttle.admits(time_s):
-            self._report_health()
         self._report_status()
-
-    def _process(self, time_s: float, frames: Sequence[Frame], speech: Speech | None) -> RoomState:
-        self._on_frames(frames)
-        return self._monitor.step(time_s, frames, speech)
 
     def _present_problems(self, state: RoomState) -> Iterator[Problem]:
         yield from self._monitor.problems()
