@@ -14,6 +14,7 @@ from roomgaze.capture.status import CameraStatus
 from roomgaze.capture.view_watch import ViewWatch
 from roomgaze.core.frame import Frame
 from roomgaze.core.thumbnail import thumbnail
+from testbed.running import transcode
 from testbed.servers import program
 
 NOISE = np.random.default_rng(0).normal(size=(7, 480, 640, 1)).astype(np.float32)
@@ -119,6 +120,13 @@ def test_so_is_one_that_a_restreamer_encodes_again_and_again(tmp_path, every):
     assert Watched().play(40, [video.read()[1] for _ in range(400)][::every], fps=10 / every)[1] == [
         "camera_frozen"
     ]
+
+
+def test_so_is_one_whose_encoder_starts_afresh_every_10_s(tmp_path):
+    hold = "trim=end_frame=1,tpad=stop_mode=clone:stop_duration=10"
+    held = transcode(bundled.DEMO / "cam1.mp4", tmp_path / "held.mp4", "-t", "10", "-vf", hold)
+    video = cv2.VideoCapture(str(held))
+    assert Watched().play(32, [video.read()[1] for _ in range(150)], fps=15)[1] == ["camera_frozen"]
 
 
 def test_a_still_room_whose_pictures_differ_only_in_each_key_frame_is_not_frozen():

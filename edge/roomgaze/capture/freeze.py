@@ -21,6 +21,11 @@ class FreezeWatch:
         self._last: Image | None = None
         self._held_s: dict[int, tuple[float, float]] = {}  # by hash: when it was first and last held
 
+    @property
+    def suspects(self) -> bool:
+        """Whether a picture has lately been held. It must then get every picture, to see that one return."""
+        return bool(self._held_s)
+
     def is_frozen(self, time_s: float, thumbnail: Image) -> bool:
         """Take in the next picture."""
         last, self._last = self._last, (picture := thumbnail[MARGIN_PX:-MARGIN_PX])

@@ -47,7 +47,7 @@ class CameraStatus:
             slow = SLOW_S < frame.time_s - self._arrivals_s[index] < math.inf
             self._slow_pictures[index] = slow * (self._slow_pictures[index] + 1)
             self._arrivals_s[index] = frame.time_s
-            if self._samplers[index].picks(frame) or self.faults[index]:
+            if self._samplers[index].picks(frame) or self.faults[index] or self._freezes[index].suspects:
                 self.faults[index] = self._fault(frame)
             if self.faults[index]:
                 self._faulty_from_s[index] = min(self._faulty_from_s[index], frame.time_s)
