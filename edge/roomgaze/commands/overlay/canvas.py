@@ -46,48 +46,49 @@ class Canvas:
         self.image = image
 
     def line(self, points: ArrayLike, colour: Colour, width: int = 1, closed: bool = False) -> None:
-        if _drawable(points):
-            cv2.polylines(self.image, [_fixed(points)], closed, colour, width, cv2.LINE_AA, _SHIFT)
+        """`points` has the shape (points, 2), or (lines, points, 2)."""
+        if (fixed := _fixed(points)) is not None:
+            lines = list(fixed.reshape(-1, *fixed.shape[-2:]))
+            cv2.polylines(self.image, lines, closed, colour, width, cv2.LINE_AA, _SHIFT)
 
     def fill(self, points: ArrayLike, colour: Colour) -> None:
-        if _drawable(points):
-            cv2.fillPoly(self.image, [_fixed(points)], colour, cv2.LINE_AA, _SHIFT)
+        if (fixed := _fixed(points)) is not None:
+            cv2.fillPoly(self.image, [fixed], colour, cv2.LINE_AA, _SHIFT)
 
     def circle(self, centre: Floats, radius: float, colour: Colour, width: int = cv2.FILLED) -> None:
-        if _drawable([*centre, radius]):
-            x, y, fixed_radius = _fixed([*centre, radius]).tolist()
+        if (fixed := _fixed([*centre.tolist(), radius])) is not None:
+            x, y, fixed_radius = fixed.tolist()
             cv2.circle(self.image, (x, y), fixed_radius, colour, width, cv2.LINE_AA, _SHIFT)
 
     def arrow(self, tail: Floats, tip: Floats, colour: Colour) -> None:
         """Draw an arrow with a dark edge, to stand out on any picture."""
-        length = float(np.linalg.norm(tip - tail))
-        if length > 1:
-            along = (tip - tail) / length
-            neck, across = tip - 10 * along, 5 * np.array([-along[1], along[0]])
-            head = [tip, neck + across, neck - across]
-            self.line([tail, neck], BACKGROUND, 4)
-            self.line(head, BACKGROUND, 2, closed=True)
-            self.line([tail, neck], colour, 2)
-            self.fill(head, colour)
+        start, end = complex(*tail.tolist()), complex(*tip.tolist())
+        if abs(end - start) > 1:
+            along = (end - start) / abs(end - start)
+            neck = end - 10 * along
+            corners = start, neck, end, neck + 5j * along, neck - 5j * along
+            if (fixed := _fixed([(corner.real, corner.imag) for corner in corners])) is not None:
+                shaft, head, smooth = [fixed[:2]], [fixed[2:]], (cv2.LINE_AA, _SHIFT)
+                cv2.polylines(self.image, shaft, False, BACKGROUND, 4, *smooth)
+                cv2.polylines(self.image, head, True, BACKGROUND, 2, *smooth)
+                cv2.polylines(self.image, shaft, False, colour, 2, *smooth)
+                cv2.fillPoly(self.image, head, colour, *smooth)
 
     def text(
         self, words: str, at: ArrayLike, colour: Colour, align: float = 0.5, plate: Colour | None = None
     ) -> None:
         """`align` runs from 0, which starts the text at `at`, to 1, which ends it there."""
-        if not _drawable(at):
+        if (fixed := _fixed(at)) is None:
             return
         words = anyascii(words)  # OpenCV 4 draws nothing else, and a hub has no fonts
         (width, _), _ = cv2.getTextSize(words, _FONT, 0.5, 1)
-        x, y = np.asarray(at).round().astype(int).tolist()
+        x, y = (round(each / 2**_SHIFT) for each in fixed.tolist())
         x = max(4, min(round(x - align * width), self.image.shape[1] - width - 4))
         if plate:
             cv2.rectangle(self.image, (x - 4, y - 9), (x + width + 4, y + 10), plate, cv2.FILLED)
         cv2.putText(self.image, words, (x, y + 5), _FONT, 0.5, colour, 1, cv2.LINE_AA)
 
 
-def _drawable(points: ArrayLike) -> bool:
-    return bool((np.abs(points) < _FAR_PX).all())
-
-
-def _fixed(points: ArrayLike) -> Image:
-    return np.asarray(np.round(np.asarray(points) * 2**_SHIFT), np.int32)
+def _fixed(points: ArrayLike) -> Image | None:
+    scaled = np.multiply(points, 2**_SHIFT)
+    return scaled.round().astype(np.int32) if abs(scaled).max(initial=0) < _FAR_PX * 2**_SHIFT else None

@@ -43,20 +43,29 @@ class FloorPlan:
         low_m, high_m = (points_m.min(axis=0), points_m.max(axis=0)) if len(points_m) else np.zeros((2, 2))
         self._centre_m = (low_m + high_m) / 2
         self._px_per_m = (MAP_SIZE_PX / np.maximum(high_m - low_m, MIN_EXTENT_M)).min()
-        self._floor = self._draw_floor(cameras)
+        self._target_px = {target.name: self._pixels(target.center_m) for target in room.targets}
+        self._floor = self._furnished = self._draw_floor(cameras)
+        self._counts: object = None
 
-    def draw(self, state: RoomState, sensing: Sensing) -> Image:
+    def draw(self, image: Image, state: RoomState, sensing: Sensing) -> None:
+        """Into a square `image` of `PLAN_PX`."""
+        self._events.extend(state.events)
+        if (counts := (state.viewers, state.zone_people)) != self._counts or state.events:
+            self._counts, self._furnished = counts, self._draw_furniture(state)
+        image[:] = self._furnished
+        canvas = Canvas(image)
+        self._draw_people(canvas, state)
+        summary = f"people: {state.occupancy}" if sensing == "ok" else sensing
+        canvas.text(f"{summary}    {state.time_s:.1f} s", (PLAN_PX - 20, 20), WHITE, align=1)
+
+    def _draw_furniture(self, state: RoomState) -> Image:
+        """All that changes only with an event or a count."""
         canvas = Canvas(self._floor.copy())
         for target in self._room.targets:
             self._draw_target(canvas, target, state.viewers[target.name])
         for zone in self._room.zones:
             self._draw_zone(canvas, zone, state.zone_people.get(zone.name))
-        self._draw_people(canvas, state)
-
-        summary = f"people: {state.occupancy}" if sensing == "ok" else sensing
         canvas.text(self._room.room.name, (20, 20), WHITE, align=0)
-        canvas.text(f"{summary}    {state.time_s:.1f} s", (PLAN_PX - 20, 20), WHITE, align=1)
-        self._events.extend(state.events)
         for line, event in enumerate(self._events):
             y = PLAN_PX - 20 * (EVENT_LINES - line)
             colour = person_colour(event.person) if event.person else WHITE
@@ -113,13 +122,12 @@ class FloorPlan:
 
     def _draw_people(self, canvas: Canvas, state: RoomState) -> None:
         ids, heads = state.people.ids.tolist(), self._pixels(state.people.position_m)
-        places = {target.name: self._pixels(target.center_m) for target in self._room.targets}
-        places |= dict(zip(map(person_target, ids), heads, strict=True))
+        places = self._target_px | dict(zip(map(person_target, ids), heads, strict=True))
         for person, head, focus in zip(ids, heads, state.focus, strict=True):
             if focus in places:
                 _dashes(canvas, head, places[focus], person)
-        for person, head, yaw_deg in zip(ids, heads, state.people.yaw_deg, strict=True):
-            canvas.arrow(head, head + ARROW_PX * _heading(yaw_deg), person_colour(person))
+        for person, head, heading in zip(ids, heads, _heading(state.people.yaw_deg), strict=True):
+            canvas.arrow(head, head + ARROW_PX * heading, person_colour(person))
             if state.center and state.center.person == person:
                 canvas.circle(head, HEAD_PX + 5, WHITE, 2)
             canvas.circle(head, HEAD_PX, person_colour(person))
@@ -139,13 +147,11 @@ def _heading(yaw_deg: ArrayLike) -> Floats:
 def _dashes(canvas: Canvas, start: Floats, end: Floats, person: int) -> None:
     """A little to one side, so that both lines of a mutual gaze show."""
     length = float(np.linalg.norm(end - start))
-    if 1 < length < 4 * PLAN_PX:
+    if 6 < length < 4 * PLAN_PX:
         along = (end - start) / length
         start = start + 2.5 * np.array([-along[1], along[0]])
-        for offset in np.arange(0, length - 6, 13):
-            canvas.line(
-                [start + offset * along, start + (offset + 6) * along], dimmed(person_colour(person), 0.8), 2
-            )
+        ends = np.arange(0, length - 6, 13)[:, None] + (0, 6)
+        canvas.line(start + ends[..., None] * along, dimmed(person_colour(person), 0.8), 2)
 
 
 def _describe(event: Event) -> str:
