@@ -149,6 +149,14 @@ class Graph:
         scales, zeros = (np.array(each, np.float32) for each in (quantization.scale, quantization.zeroPoint))
         return np.asarray((values - zeros.reshape(shape)) * scales.reshape(shape))
 
+    def dequantize(self) -> None:
+        """Turn every quantized tensor into a float one."""
+        for index, tensor in enumerate(self.tensors):
+            if tensor.quantization is not None and tensor.quantization.scale is not None:
+                if self.is_constant(index):
+                    tensor.buffer = self._new_buffer(self.constant(index))
+                tensor.type, tensor.quantization = schema.TensorType.FLOAT32, None
+
     def grid(self, tensor: int) -> tuple[float, float, float] | None:
         """The least and the greatest value that a quantized activation can hold, and its step."""
         if self.dtype(tensor) not in ("int8", "int16"):

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +19,7 @@ from roomgaze_tools.conversion.calibration import at_any_height
 from roomgaze_tools.conversion.export import to_float
 from roomgaze_tools.conversion.rewrites import for_any_size
 from roomgaze_tools.conversion.source import InTorch, Source, infer
+from roomgaze_tools.conversion.twin import answers_as_torch, float_twin
 from roomgaze_tools.crops import read_crops
 from roomgaze_tools.label.turns import nearest_turn
 from roomgaze_tools.verify.angles import crop_scores, owners_of
@@ -49,10 +50,12 @@ class Subject:
             )
         source = Source.load(checkpoint_of(folder, entry), factory, entry.declaration)
         kept = entry.float_file and ((folder / entry.float_file).exists() or "remedies" in entry.recipe)
-        exact = read_model(folder / str(entry.float_file), entry.float_sha256) if kept else to_float(source)
-        return cls.of(source, exact, read_model(folder / entry.file, entry.sha256))
+        int8 = read_model(folder / entry.file, entry.sha256)
+        if kept:
+            return cls.of(source, read_model(folder / str(entry.float_file), entry.float_sha256), int8)
+        return cls.of(source, float_twin(source, int8) or to_float(source), int8)
 
-    @property
+    @cached_property
     def forms(self) -> dict[str, CropNetwork]:
         return {"torch": InTorch(self.source), "float": self.float_model, "int8": self.int8}
 
@@ -70,9 +73,15 @@ def checkpoint_of(folder: Path, entry: Entry) -> Path:
 
 
 def scores_of(source: Source, forms: Mapping[str, CropNetwork], data: Data) -> dict[str, Scores]:
-    """Each form's. A detector's float model is left out, since it would take as long again."""
+    """Each form's. A detector's float model is not scored apart; it stands in for torch, if it can.
+
+    Where both answer alike, it takes a third of the time.
+    """
     if source.contract == "detector":
-        return detection_scores({name: form for name, form in forms.items() if name != "float"}, data.views())
+        forms = dict(forms)
+        if (quick := forms.pop("float", None)) and answers_as_torch(source, quick, sampled_inputs(source, data)):
+            forms["torch"] = quick
+        return detection_scores(forms, data.views())
     score = partial(crop_scores, data=data) if source.declaration else partial(_turn_scores, source)
     return {name: score(form) for name, form in forms.items()}
 
