@@ -59,6 +59,15 @@ def test_cameras_any_way_up_get_their_poses_lenses_and_delays_in_spite_of_a_pass
     assert_found(truth, TAPE, (1.5, 0.1), records)
 
 
+def test_a_true_distance_is_believed_though_the_feet_make_the_room_an_eighth_larger():
+    records = walked(CAMERAS[:2])
+    for record in records:
+        record.sightings[:, 4:] -= 0.15 * (record.sightings[:, 4:] - record.sightings[:, 1:3])
+    by_the_feet = solve_walk(records, HEIGHT, {}).cameras[1].position_m[0]
+    assert np.log(by_the_feet / TAPE.distance_m) > 0.12
+    assert solve_walk(records, TAPE, {}).cameras[1].position_m[0] == pytest.approx(5, abs=0.05)
+
+
 def test_two_cameras_need_no_distance():
     assert_found(CAMERAS[:2], HEIGHT, (3, 0.25))
 

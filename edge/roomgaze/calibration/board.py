@@ -9,14 +9,15 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
+from roomgaze.calibration.marquardt import LeastSquares
 from roomgaze.calibration.pattern import Board, BoardCorners
 from roomgaze.calibration.result import Calibration
 from roomgaze.capture.decoder import open_video
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze.geometry.camera import Camera
 
 PICTURES, VIDEOS = (".jpg", ".jpeg", ".png", ".bmp"), (".mp4", ".mkv", ".avi", ".mov")
@@ -25,6 +26,7 @@ MIN_VIEWS, MAX_VIEWS = 4, 40
 MAX_ERROR = 1.5 / 640  # as a share of the picture's longer side
 MAX_FOCAL_DOUBT = 0.02
 MIN_TILT_DEG = 10.0  # between two views; a board that is never tilted does not show the focal length
+CORNER_NOISE_PX, STEPS = 0.1, 100  # it stops at a step that gains next to nothing against this noise
 
 LensModel = Literal["pinhole", "fisheye"]
 
@@ -95,7 +97,8 @@ def _pictures(file: Path) -> Iterator[Image]:
 
 
 def _lens(name: str, files: Sequence[Path], board: Board, model: LensModel) -> tuple[Camera, str]:
-    found = [(picture.shape[1::-1], board.find(picture)) for file in files for picture in _pictures(file)]
+    pictures = progress((picture for file in files for picture in _pictures(file)), name, unit=" pictures")
+    found = [(picture.shape[1::-1], board.find(picture)) for picture in pictures]
     views = [corners for _, corners in found if corners]
     if len(views) < MIN_VIEWS:
         raise InputError(
@@ -124,11 +127,12 @@ def _fit_lens(
     """With its RMS error, and the relative doubt about its focal length.
 
     Two radial terms: more would bend wildly in the parts of the picture that the board never reached.
+    The unknowns are each view's pose, and then the lens.
     """
     project = cv2.fisheye.projectPoints if model == "fisheye" else cv2.projectPoints
 
     def lens(values: Floats) -> Camera:
-        fx, fy, cx, cy, k1, k2 = values[:6]
+        fx, fy, cx, cy, k1, k2 = values[-6:]
         matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
         return Camera(name, *size, matrix, np.array([k1, k2, 0, 0]), np.eye(3), np.zeros(3), model)
 
@@ -137,26 +141,32 @@ def _fit_lens(
         shown = (
             project(view.board_m[:, None], pose[:3], pose[3:], camera.matrix, camera.distortion)[0][:, 0]
             - view.pixels
-            for view, pose in zip(views, values[6:].reshape(-1, 6), strict=True)
+            for view, pose in zip(views, values[:-6].reshape(-1, 6), strict=True)
         )
         return np.concatenate([*shown]).ravel()
 
     def start(focal_px: float) -> Floats:
         values = np.array([focal_px, focal_px, size[0] / 2, size[1] / 2, 0, 0])
-        return np.concatenate([values, *(_board_pose(lens(values), view) for view in views)])
+        return np.concatenate([*(_board_pose(lens(values), view) for view in views), values])
 
     first = min(
         map(start, max(size) * np.geomspace(0.4, 3, 12)),
         key=lambda values: np.square(misses_px(values)).sum(),
     )
-    fit = least_squares(misses_px, first, x_scale="jac", method="lm")
-    error_px = float(np.sqrt(2 * np.square(fit.fun).mean()))
-    normals = Rotation.from_rotvec(fit.x[6:].reshape(-1, 6)[:, :3]).apply([0, 0, 1])
-    tilted = (normals @ normals.T).min() < np.cos(np.radians(MIN_TILT_DEG))
-    doubt = (
-        error_px * np.sqrt(np.abs(np.linalg.pinv(fit.jac.T @ fit.jac)[0, 0])) / fit.x[0] if tilted else np.inf
+    view = np.repeat(np.arange(len(views)), [each.pixels.size for each in views])  # of each residual
+    problem = LeastSquares(
+        lambda trials: np.array(list(map(misses_px, trials))),
+        np.vstack([6 * owner + np.arange(6)[:, None] for owner in (view, np.full_like(view, len(views)))]),
+        np.full(len(view), CORNER_NOISE_PX**-2),
+        first,
+        np.full(len(first), 1e6),
     )
-    return lens(fit.x), error_px, float(doubt)
+    values = problem.minimum(first, STEPS)
+    error_px = float(np.sqrt(2 * np.square(misses_px(values)).mean()))
+    normals = Rotation.from_rotvec(values[:-6].reshape(-1, 6)[:, :3]).apply([0, 0, 1])
+    tilted = (normals @ normals.T).min() < np.cos(np.radians(MIN_TILT_DEG))
+    focal_sigma_px = error_px / CORNER_NOISE_PX * np.sqrt(np.abs(problem.covariance(values, 6)[-6, 0]))
+    return lens(values), error_px, float(focal_sigma_px / values[-6]) if tilted else np.inf
 
 
 def _board_pose(lens: Camera, view: BoardCorners) -> Floats:

@@ -1,6 +1,7 @@
 """Heads in one camera's pictures, found with no calibration."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Spotter:
     def __init__(self, camera: Camera, models: Models) -> None:
         self._camera, self._follow = replace(camera, translation_m=np.zeros(3)), models.follow.twin()
         self._detector = Detector(models.detect, camera)
+        self._resized = lru_cache(1)(self._camera.resized)  # a new camera works out its lens's reach again
 
     def __call__(self, picture: Image) -> Sightings:
         found = self._detector.people(picture)
@@ -46,7 +48,7 @@ class Spotter:
         """The centres (n, 2) of the heads near these pixels, and the probabilities that they are heads."""
         camera = self._camera
         heads_m = camera.points(near_px, size_px, HEAD_SIZE_M)
-        crops = cut_crops(picture, camera.resized(*picture.shape[1::-1]), heads_m, WINDOW_M, CROP_PX)
+        crops = cut_crops(picture, self._resized(*picture.shape[1::-1]), heads_m, WINDOW_M, CROP_PX)
         poses = estimate_poses(self._follow, crops, elevation(-heads_m))
         center_px = camera.project(
             heads_m + np.einsum("na,nab->nb", poses.offset_m, upright_axes(heads_m)[:, :2])

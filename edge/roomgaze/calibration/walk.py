@@ -23,7 +23,9 @@ MIN_SHARED_S, MIN_LINK_S = 10.0, 4.0  # with any other camera, and with one
 # The prior of an unknown lens, as means and standard deviations: about 50° to 130° wide.
 USUAL_LENS = np.array([(np.log(0.55), 0.4), (-0.12, 0.18), (0, 0.03), (0, 0.2), (0, 0.01), (0, 0.01)]).T
 TAPE_SIGMA_M = 0.015
-TAPE_TOLERANCES = (0.12, 0.22)  # against the walker's own scale: if that is well known, and if it is not
+# Against the walker's own scale: if that is well known, and if it is not. In rendered walks with two cameras,
+# the feet have put that scale up to 0.134 out.
+TAPE_TOLERANCES = (0.15, 0.22)
 
 
 class Tape(NamedTuple):
