@@ -21,6 +21,8 @@ Split: TypeAlias = Literal["train", "validation", "test"]
 JOINTS = 24
 HIPS, CHEST, NECK, HEAD, EYES = 0, 3, 4, 5, [22, 23]
 PARENTS = (-1, 0, 1, 2, 3, 4, 3, 6, 7, 8, 0, 10, 11, 12, 3, 14, 15, 16, 0, 18, 19, 20, 5, 5)
+# (joints, joints): whether the second's bone lies on the way from the hips to the first.
+ANCESTRY = np.linalg.inv(np.eye(JOINTS) - (np.c_[list(PARENTS)] == np.arange(JOINTS)))
 EARS_BEHIND_EYES_M = 0.06  # from the avatars' own notes
 VALIDATION_EVERY = 16  # of the training identities, in order of name
 SOLID_MATERIALS = ("skin", "body", "clothes", "shoes", "eyes")
@@ -52,10 +54,7 @@ class Avatar:
     @cached_property
     def rest_m(self) -> Floats:
         """Each joint's position at rest, (joints, 3)."""
-        rest = self.bones_m.copy()
-        for joint in range(1, JOINTS):
-            rest[joint] += rest[PARENTS[joint]]
-        return rest
+        return ANCESTRY @ self.bones_m
 
     @cached_property
     def head_center_m(self) -> Floats:

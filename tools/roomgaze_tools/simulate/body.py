@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from roomgaze.core import people
 from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import bearing, elevation, wrap
-from roomgaze_tools.simulate.avatar import CHEST, HEAD, HIPS, JOINTS, NECK, PARENTS, Avatar
+from roomgaze_tools.simulate.avatar import ANCESTRY, CHEST, HEAD, HIPS, JOINTS, NECK, PARENTS, Avatar
 from roomgaze_tools.simulate.mesh import Finish, Piece
 
 # The left arm's two bones, as directions in the chest's frame: forward, left, up. The right is mirrored.
@@ -79,11 +79,9 @@ class Body:
     def joints(self) -> Floats:
         """Transforms (joints, 4, 4) from the avatar at rest to the room, with the lower foot on the floor."""
         rest, posture = self.avatar.rest_m, self.posture
-        turns = posture.tilt @ _turns(self.avatar, posture.head_turned(posture.tilt.T)) * self.scale
+        turns = (tilt := posture.tilt) @ _turns(self.avatar, posture.head_turned(tilt.T)) * self.scale
         turns[HEAD] *= self.head_scale
-        placed = np.zeros((JOINTS, 3))
-        for joint in range(1, JOINTS):
-            placed[joint] = placed[PARENTS[joint]] + turns[PARENTS[joint]] @ self.avatar.bones_m[joint]
+        placed = ANCESTRY[:, 1:] @ np.einsum("jab,jb->ja", turns[list(PARENTS[1:])], self.avatar.bones_m[1:])
         upright_m = self.scale * rest[_ANKLES, 2].min() - placed[_ANKLES, 2].min()
         hips_m = np.interp(posture.lying, (0, 1), (upright_m, LYING_HIPS_M * self.scale))
         placed += (*posture.place_m, hips_m + posture.lift_m)
@@ -132,9 +130,13 @@ def rotation(yaw_deg: float, pitch_deg: float = 0.0, roll_deg: float = 0.0) -> F
     """Turns +x to this yaw and pitch, after rolling about it."""
     angles = [math.radians(angle) for angle in (yaw_deg, pitch_deg, roll_deg)]
     (cy, cp, cr), (sy, sp, sr) = map(math.cos, angles), map(math.sin, angles)
-    about_z = np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]])
-    about_y = np.array([[cp, 0, -sp], [0, 1, 0], [sp, 0, cp]])
-    return np.asarray(about_z @ about_y @ np.array([[1, 0, 0], [0, cr, -sr], [0, sr, cr]]))
+    return np.array(
+        [
+            [cy * cp, -sy * cr - cy * sp * sr, sy * sr - cy * sp * cr],
+            [sy * cp, cy * cr - sy * sp * sr, -cy * sr - sy * sp * cr],
+            [sp, cp * sr, cp * cr],
+        ]
+    )
 
 
 def _turns(avatar: Avatar, posture: Posture) -> Floats:
@@ -149,20 +151,20 @@ def _turns(avatar: Avatar, posture: Posture) -> Floats:
     for (side, arm, leg), bones in zip(_SIDES, posture.arms, strict=True):
         ahead = side * posture.stride
         turns[arm - 1] = turns[CHEST]
-        for joint, bone in enumerate(bones, arm):
-            swung = bone * (1, side, 1) - (0.3 * ahead, 0, 0)
-            turns[joint] = turns[CHEST] @ _aim(avatar.bones_m[joint + 1], swung)
+        for joint, (forward, out, up) in enumerate(bones.tolist(), arm):
+            turns[joint] = turns[CHEST] @ _aim(avatar, joint, forward - 0.3 * ahead, side * out, up)
         turns[arm + 2] = turns[arm + 1]
         thigh_deg = 85 * posture.seated + 22 * ahead
         shin_deg = 22 * ahead - 20 * max(-ahead, 0.0) - 5 * posture.seated
         for joint, swing_deg in ((leg, thigh_deg), (leg + 1, shin_deg)):
-            plumb = _aim(avatar.bones_m[joint + 1], np.array([0.0, 0.03 * side, -1.0]))
+            plumb = _aim(avatar, joint, 0.0, 0.03 * side, -1.0)
             turns[joint] = turns[HIPS] @ rotation(0.0, swing_deg) @ plumb
     return turns
 
 
-def _aim(source: Floats, goal: Floats) -> Floats:
-    """The shortest rotation from one direction to another, as two reflections."""
-    source, goal = source / math.hypot(*source), goal / math.hypot(*goal)
+@lru_cache(maxsize=256)  # limbs mostly keep still
+def _aim(avatar: Avatar, joint: int, *toward: float) -> Floats:
+    """The shortest rotation that points this joint's bone along a direction, as two reflections."""
+    source, goal = (np.divide(each, math.hypot(*each)) for each in (avatar.bones_m[joint + 1], toward))
     half = source + goal
     return np.asarray(np.eye(3) - 2 * np.outer(half, half) / (half @ half) + 2 * np.outer(goal, source))

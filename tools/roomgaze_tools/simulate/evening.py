@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Floats
+from roomgaze.core.progress import progress
 from roomgaze.geometry.angles import bearing, direction, elevation, wrap
 from roomgaze_tools.simulate.avatar import Avatar, some_people
 from roomgaze_tools.simulate.behaviour import Habit, wander
@@ -93,7 +94,7 @@ def plan_evening(data: Path, avatars: Sequence[Avatar], people: int, seconds: fl
     trunks = [_trunks(room, *own) for own in zip(moves, manners, lie_sides, strict=True)]
     heads_m = {
         name: np.array([body.head_m for body in _steadied(avatar, postures)])
-        for name, avatar, postures in zip(names, cast, trunks, strict=True)
+        for name, avatar, postures in progress(zip(names, cast, trunks, strict=True), "people", people)
     }
 
     actors, speech = [], draw_speech(rng, story, FPS).tolist()

@@ -11,6 +11,7 @@ from roomgaze.attention import Target
 from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Bools, Floats
 from roomgaze.core.people import POSTURES
+from roomgaze.core.progress import progress
 from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.angles import bearing, direction, elevation
 from roomgaze.geometry.camera import Camera
@@ -73,7 +74,7 @@ class Meeting:
         floor = Floor(self.room.outline_m)
         rows = [
             (frame, number, actor, body)
-            for frame in range(self.frames)
+            for frame in progress(range(self.frames), "truth")
             for number, actor in enumerate(self.actors, 1)
             if floor.contains((body := actor.bodies[frame]).head_m[None])[0]
         ]

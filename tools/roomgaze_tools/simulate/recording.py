@@ -10,6 +10,7 @@ import tomlkit
 from roomgaze.core.arrays import Image
 from roomgaze.core.progress import progress
 from roomgaze.files.cameras import write_cameras
+from roomgaze.files.tracks import Tracks
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.simulate.film import Film
 from roomgaze_tools.simulate.meeting import Meeting
@@ -22,17 +23,18 @@ QUALITY = "26"  # x264's constant rate factor
 KEYFRAME_S = 2  # as IP cameras usually have it
 
 
-def write_truth(meeting: Meeting, folder: Path, name: str) -> None:
-    """All of a recording but its videos."""
+def write_truth(meeting: Meeting, folder: Path, name: str) -> Tracks:
+    """All of a recording but its videos. Returns the truth."""
     room = meeting.room
     folder.mkdir(parents=True, exist_ok=True)
     write_cameras(folder / "cameras.json", room.cameras)
-    write_tracks(folder / "truth.csv", meeting.truth())
+    write_tracks(folder / "truth.csv", truth := meeting.truth())
     settings = {
         "room": {"name": name, "calibration": "cameras.json", "outline_m": room.outline_m.tolist()},
         "target": [target.model_dump(exclude_none=True) for target in meeting.targets],
     }
     (folder / "room.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+    return truth
 
 
 def write_recording(
@@ -47,8 +49,9 @@ def write_recording(
     """Without `video`, a tracks.csv with errors like perception's takes the videos' place."""
     rng = np.random.default_rng(seed)
     if not video:
-        write_truth(meeting, folder, name)
-        return write_tracks(folder / "tracks.csv", misread(meeting.truth(), meeting.fps, rng))
+        return write_tracks(
+            folder / "tracks.csv", misread(write_truth(meeting, folder, name), meeting.fps, rng)
+        )
     lighting = None if night else Lighting.random(rng, harshness=0.15)
     film_meeting(meeting, folder, name, lighting.dimmed(GLOOM) if lighting and gloom else lighting, rng)
 
