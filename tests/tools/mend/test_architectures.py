@@ -39,4 +39,4 @@ def test_it_fills_the_yaw_role_in_full_int8_and_says_what_torch_says(factory, sl
         estimate_poses(each, pictures, np.zeros(len(pictures))) for each in (models.yaw, InTorch(source))
     )
     assert np.abs(wrap(said.mean_yaw_deg - wanted.mean_yaw_deg)).mean() < 3
-    assert pipeline_scores(models, Data(clip))["found"].values.mean() > 85
+    assert pipeline_scores({"int8": models}, Data(clip))["int8"]["found"].values.mean() > 85

@@ -30,6 +30,7 @@ ANY_BATCH = {*WEIGHTED, *POOLS, *MOVING, "ADD", "SUB", "MUL", "MEAN", "RELU", "L
     "RESHAPE"
 }
 GATE = "hard-swish gate"  # ends the name of such a tensor: see `rewrites`
+PLAIN_KERNELS = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES  # XNNPACK hides the tensors inside it
 TRACED_VALUES = 200_000  # of the input, at a time: a trace keeps every tensor
 
 
@@ -214,7 +215,7 @@ class Graph:
         """
         interpreter = Interpreter(
             model_content=self.content(),
-            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+            experimental_op_resolver_type=PLAIN_KERNELS,
             experimental_preserve_all_tensors=True,
         )
         floors = self._floors()
@@ -238,3 +239,11 @@ class Graph:
                 slope, offset = map(self.constant, operator.inputs[1:])
                 floors[operator.inputs[0]] = partial(np.maximum, -offset / slope.ravel())
         return floors
+
+
+def shapes_for(content: bytes, input_shape: Sequence[int]) -> dict[int, list[int]]:
+    """Of each tensor of a model, when its input has this one."""
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=PLAIN_KERNELS)
+    interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], input_shape)
+    interpreter.allocate_tensors()
+    return {each["index"]: each["shape"].tolist() for each in interpreter.get_tensor_details()}

@@ -25,12 +25,16 @@ def float_twin(source: Source, int8: bytes) -> bytes | None:
     for operator in (each for each in graph.operators if graph.kind(each) in WEIGHTED):
         if (own := convolutions.get(graph.torch_name(operator))) is None or own.bias is None:
             return None
-        weights = np.moveaxis(own.weight.detach().numpy(), (0, 1), (axis := graph.output_axis(operator), 3 - axis))
+        weights = np.moveaxis(
+            own.weight.detach().numpy(), (0, 1), (axis := graph.output_axis(operator), 3 - axis)
+        )
         if weights.shape != graph.shape(operator.inputs[1]):
             return None
         graph.set_constant(operator, 1, weights)
         graph.set_constant(operator, 2, own.bias.detach().numpy())
-    shape = (PROBED_PX, PROBED_PX, source.input_shape[2]) if source.contract == "detector" else source.input_shape
+    shape = (
+        (PROBED_PX, PROBED_PX, source.input_shape[2]) if source.contract == "detector" else source.input_shape
+    )
     content, inputs = graph.content(), np.random.default_rng(0).uniform(-1, 1, (1, *shape))
     return content if answers_as_torch(source, Network(content), inputs) else None
 

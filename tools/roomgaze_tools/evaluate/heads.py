@@ -14,7 +14,7 @@ from roomgaze.geometry.angles import wrap
 
 FOUND_WITHIN_M = 0.25
 BLOCK_S = 5.0  # one person's errors within this time are alike, so the bootstrap draws them together
-BOOTSTRAP_DRAWS = 2000
+BOOTSTRAP_DRAWS, AT_ONCE = 2000, 100
 MISSED = -1
 
 
@@ -162,8 +162,10 @@ def bootstrap_interval(blocks: Sequence[Floats]) -> list[float] | None:
         return None
     sums, sizes = np.array([(block.sum(), len(block)) for block in blocks]).T
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(blocks), size=len(blocks)) for _ in range(BOOTSTRAP_DRAWS))
-    means = [sums[draw].sum() / sizes[draw].sum() for draw in draws]
+    draws = (
+        rng.integers(len(blocks), size=(AT_ONCE, len(blocks))) for _ in range(BOOTSTRAP_DRAWS // AT_ONCE)
+    )
+    means = [sums[some].sum(axis=1) / sizes[some].sum(axis=1) for some in draws]
     return [float(limit) for limit in np.percentile(means, [2.5, 97.5])]
 
 

@@ -1,5 +1,6 @@
 """What a model costs a hub: its size, its work, its time, and what XNNPACK leaves to slower kernels."""
 
+import math
 import time
 from collections import defaultdict
 
@@ -8,7 +9,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from roomgaze.core.arrays import Floats
 from roomgaze.perception.vision.tflite import Network
-from roomgaze_tools.conversion.graph import Graph
+from roomgaze_tools.conversion.graph import Graph, shapes_for
 from roomgaze_tools.verify.scores import Figures
 
 TIMED_RUNS = 15
@@ -31,10 +32,10 @@ def cost_of(network: Network, one: Floats) -> Figures:
 
 
 def multiply_adds(network: Network, one: Floats) -> int:
-    graph = Graph(network.content)
-    weighted = {each.outputs[0]: w.size for each in graph.operators if (w := graph.weights(each)) is not None}
-    (values,) = graph.trace(network.quantize(one), weighted)
-    return sum(size * values[tensor][..., 0].size for tensor, size in weighted.items())
+    """Each weight counts once for each place in its operator's output."""
+    graph, shapes = Graph(network.content), shapes_for(network.content, one.shape)
+    weighted = ((each, weights) for each in graph.operators if (weights := graph.weights(each)) is not None)
+    return sum(weights.size * math.prod(shapes[each.outputs[0]][:-1]) for each, weights in weighted)
 
 
 def _delegation(graph: Graph, content: bytes) -> Figures:

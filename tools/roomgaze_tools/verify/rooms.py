@@ -1,14 +1,22 @@
 """The detector and the whole pipeline, against a recording's truth."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import repeat
 
 import numpy as np
 
 from roomgaze.commands.replay import replay_recording
-from roomgaze.files.tracks import read_tracks
+from roomgaze.config import RoomFile
+from roomgaze.core.arrays import Floats
+from roomgaze.core.frame import Frame
+from roomgaze.core.people import People
+from roomgaze.files.tracks import Tracks, read_tracks
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception.vision.detector import Detector, last_output
+from roomgaze.perception.vision.maps import Bodies
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.crops import head_px, in_view
@@ -23,32 +31,49 @@ BLOCK = 24  # pictures in a row are alike, so an interval draws them together
 
 
 def detection_scores(forms: Mapping[str, Network], views: Iterable[View]) -> dict[str, Scores]:
-    """Recall is of the heads in view. A detection of a hidden head is not false."""
-    rows, detectors = {name: defaultdict(list) for name in forms}, {}  # type: ignore[var-annotated]
-    for number, (picture, camera, heads_m, *_) in enumerate(views):
-        for name, network in forms.items():
-            if (name, camera) not in detectors:
-                detectors[name, camera] = Detector(network, camera)
-            said, shown = detectors[name, camera].people(picture), in_view(camera, heads_m)
-            apart_px = np.linalg.norm(said.head_px[:, None] - camera.project(heads_m), axis=2)
-            apart = apart_px / head_px(camera, heads_m)
-            heads, bodies = apart[said.head_logit > 0] < ON_HEAD, apart[said.body_logit > 0] < ON_BODY
-            found = {"recall": 100 * heads.any(axis=0)[shown], "false": [(~heads.any(axis=1)).sum()]}
-            if last_output(network) == "body":
-                found["bodies"] = 100 * bodies.any(axis=0)[shown]
-            for key, values in found.items():
-                rows[name][key] += [(value, number // BLOCK) for value in values]
+    """The forms look at each picture at once, on a thread each."""
+    rows = {name: defaultdict[str, list[tuple[float, int]]](list) for name in forms}
+    detectors_of = cache(lambda camera: [Detector(network, camera) for network in forms.values()])
+    with ThreadPoolExecutor(len(forms)) as pool:
+        for number, view in enumerate(views):
+            answers = pool.map(Detector.people, detectors_of(view.camera), repeat(view.picture))
+            for (name, network), said in zip(forms.items(), answers, strict=True):
+                for key, values in _detected(said, view, last_output(network)).items():
+                    rows[name][key] += [(value, number // BLOCK) for value in values]
     return {
         name: {key: Items(*np.array(each, float).reshape(-1, 2).T) for key, each in own.items()}
         for name, own in rows.items()
     }
 
 
-def pipeline_scores(models: Models, data: Data) -> Scores:
-    """The figures of `evaluate`, for each true head. One that is missed has the wrong focus."""
+def _detected(said: Bodies, view: View, output: str) -> dict[str, Floats]:
+    """Recall is of the heads in view. A detection of a hidden head is not false."""
+    camera, heads_m = view.camera, view.heads_m
+    apart = np.linalg.norm(said.head_px[:, None] - camera.project(heads_m), axis=2) / head_px(camera, heads_m)
+    heads, bodies = apart[said.head_logit > 0] < ON_HEAD, apart[said.body_logit > 0] < ON_BODY
+    shown = in_view(camera, heads_m)
+    found = {"recall": 100 * heads.any(axis=0)[shown], "false": (~heads.any(axis=1)).sum(keepdims=True)}
+    return found | ({"bodies": 100 * bodies.any(axis=0)[shown]} if output == "body" else {})
+
+
+def pipeline_scores(forms: Mapping[str, Models], data: Data) -> dict[str, Scores]:
+    """The forms are replayed side by side, so that the videos are decoded once."""
     room, truth = room_of(data.recording, None), read_tracks(data.recording / "truth.csv")
-    steps = replay_recording(data.open_recording(), room, models)
-    ticks = [(step.frame, step.state.time_s, step.state.people) for step in steps]
+    recording, due = data.open_recording(), list[tuple[int, float, list[Frame]]]()
+    replays = {
+        name: replay_recording(recording, room, each, iter(due.pop, None)) for name, each in forms.items()
+    }
+    ticks = {name: list[tuple[int, float, People]]() for name in forms}
+    for tick in recording.ticks():
+        for name, replay in replays.items():
+            due.append(tick)  # not itertools.tee, which holds on to dozens of ticks' pictures
+            step = next(replay)
+            ticks[name].append((step.frame, step.state.time_s, step.state.people))
+    return {name: _perceived(own, truth, room) for name, own in ticks.items()}
+
+
+def _perceived(ticks: Sequence[tuple[int, float, People]], truth: Tracks, room: RoomFile) -> Scores:
+    """The figures of `evaluate`, for each true head. One that is missed has the wrong focus."""
     trial = perceived_trial("", ticks, truth, room.targets, room.attention)
     seen, found_by = trial.tracks, match_heads(truth, trial.tracks)
     replayed = np.isin(truth.frame, [frame for frame, _, _ in ticks])

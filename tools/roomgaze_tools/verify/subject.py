@@ -79,7 +79,9 @@ def scores_of(source: Source, forms: Mapping[str, CropNetwork], data: Data) -> d
     """
     if source.contract == "detector":
         forms = dict(forms)
-        if (quick := forms.pop("float", None)) and answers_as_torch(source, quick, sampled_inputs(source, data)):
+        if (quick := forms.pop("float", None)) and answers_as_torch(
+            source, quick, sampled_inputs(source, data)
+        ):
             forms["torch"] = quick
         return detection_scores(forms, data.views())
     score = partial(crop_scores, data=data) if source.declaration else partial(_turn_scores, source)

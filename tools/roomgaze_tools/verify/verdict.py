@@ -45,16 +45,16 @@ def verify(
         report.checks += found
 
     log.info("Replaying %s", data.folder if data.recording == data.folder else "the demo")
-    forms = {"int8": (scores := pipeline_scores(models, data))}
-    if floats := {role: subjects[name].float_model for role, name in roles.items() if name in subjects}:
-        forms = {"float": pipeline_scores(replace(models, **floats), data)} | forms
-    report.pipeline = paired(forms)
+    floats = {role: subjects[name].float_model for role, name in roles.items() if name in subjects}
+    forms = {"float": floats and replace(models, **floats), "int8": models, "baseline": before}
+    replayed = pipeline_scores({name: form for name, form in forms.items() if form}, data)
+    report.pipeline = paired({name: own for name, own in replayed.items() if name != "baseline"})
     report.checks += checks.bound_checks("pipeline", report.pipeline, limits)
 
     if before:
         log.info("Comparing with %s", baseline)
         report.baseline = dict(_against(before, models, roles, data))
-        report.baseline["pipeline"] = paired({"baseline": pipeline_scores(before, data), "model": scores})
+        report.baseline["pipeline"] = paired({"baseline": replayed["baseline"], "model": replayed["int8"]})
         for name, figures in report.baseline.items():
             report.checks += checks.regression_checks(name, figures, limits)
     return report
