@@ -62,7 +62,7 @@ def test_cameras_any_way_up_get_their_poses_lenses_and_delays_in_spite_of_a_pass
 def test_a_true_distance_is_believed_though_the_feet_make_the_room_an_eighth_larger():
     records = walked(CAMERAS[:2])
     for record in records:
-        record.sightings[:, 4:] -= 0.15 * (record.sightings[:, 4:] - record.sightings[:, 1:3])
+        record.sightings[:, 4:] -= 0.135 * (record.sightings[:, 4:] - record.sightings[:, 1:3])
     by_the_feet = solve_walk(records, HEIGHT, {}).cameras[1].position_m[0]
     assert np.log(by_the_feet / TAPE.distance_m) > 0.12
     assert solve_walk(records, TAPE, {}).cameras[1].position_m[0] == pytest.approx(5, abs=0.05)

@@ -13,6 +13,7 @@ import numpy as np
 
 from roomgaze.core.arrays import Bools, Floats, Image
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze.files.table import Row, read_rows
 from roomgaze.geometry.angles import bearing, elevation, wrap
 from roomgaze.geometry.camera import Camera
@@ -114,7 +115,7 @@ def _cut(rows: Iterable[Row], folder: Path, side_px: int, widened: float) -> Ite
             packed[name].read(name) if name in packed else (folder / name).read_bytes(), name
         )
 
-    for row in rows:
+    for row in progress(rows, LABELS):
         try:
             picture = picture_of(row.cells["file"])
         except OSError as error:

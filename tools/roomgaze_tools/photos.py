@@ -10,6 +10,7 @@ import numpy as np
 
 from roomgaze.core.arrays import Image
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 
 
 def read_table(data: Path, name: str, table: str = "labels.csv") -> list[dict[str, str]]:
@@ -22,8 +23,8 @@ def read_pictures(data: Path, name: str, wanted: Callable[[str], bool] = bool) -
     folder, pictures = data / "photos" / name, dict[str, Image]()
     for path in sorted(folder.glob("images*.zip")) or [_existing(folder / "images.zip")]:
         with zipfile.ZipFile(path) as archive:
-            files = filter(wanted, sorted(archive.namelist()))
-            pictures |= {file: decode_picture(archive.read(file), file) for file in files}
+            files = sorted(filter(wanted, archive.namelist()))
+            pictures |= {file: decode_picture(archive.read(file), file) for file in progress(files, name)}
     return pictures
 
 

@@ -54,12 +54,13 @@ def walk(
     from roomgaze.calibration.walk_log import MAX_WALK_S, WalkLog
     from roomgaze.capture.recording import Recording
     from roomgaze.config import RoomFile, read_room
+    from roomgaze.core.rate import TICK_HZ
     from roomgaze.files.durable import check_writable
 
     if source.is_dir():
         recording, room = Recording.uncalibrated(source), RoomFile.bare("")
         names = [camera.name for camera in recording.cameras]
-        ticks, seconds = (frames for *_, frames in recording.ticks()), recording.length_s
+        ticks, seconds = recording.samples(TICK_HZ), recording.length_s
     else:
         from roomgaze.commands.record import live_frames
         from roomgaze.hub.cameras import check_retained_privacy

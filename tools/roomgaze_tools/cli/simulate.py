@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze_tools.simulate.scene import Scene
 
 app = typer.Typer(no_args_is_help=True, help="Render training samples, or recordings with exact truth.")
@@ -182,7 +183,7 @@ def visits(
 
     avatars = load_avatars(data, "validation")
     photos = [opaque(each.picture) for each in coco_people(data, "validation") if len(each.figures) == 0]
-    for number in range(rooms):
+    for number in progress(range(rooms), "rooms"):
         rng, name = np.random.default_rng([seed, number]), f"{number:02}"
         lighting = Lighting.random(rng, rng.random()).dimmed(np.exp(rng.uniform(-1.8, 0)))
         film_meeting(plan_visit(data, avatars, photos, seconds, rng), out / name, name, lighting, rng)
@@ -230,4 +231,4 @@ def crops(
     from roomgaze_tools.simulate.stills import stills
 
     cut = (crop for still in stills(load_avatars(data, "test"), seed) for crop in still.crops())
-    write_crops(list(islice(cut, count)), out)
+    write_crops(list(progress(islice(cut, count), "crops", count)), out)

@@ -1,5 +1,6 @@
 """From torch to float TFLite. The converter takes seconds to import, so only an export pays for it."""
 
+import logging
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,9 +11,12 @@ from roomgaze.core.errors import InputError
 from roomgaze_tools.conversion.rewrites import without_hard_swish
 from roomgaze_tools.conversion.source import Source
 
+log = logging.getLogger(__name__)
+
 
 def to_float(source: Source) -> bytes:
     """For one input, NHWC."""
+    log.info("Exporting %s", source.name)
     import litert_torch
 
     # The converter's notes to its own developers.

@@ -1,17 +1,18 @@
 """The focus models side by side, on the same poses."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 
 from roomgaze.attention.mixture import Mixture, fit_mixture
-from roomgaze.attention.sightlines import TargetGeometry
+from roomgaze.attention.sightlines import SightlineCache
 from roomgaze.attention.stage import FocusModel
 from roomgaze.attention.targets import NOTHING
 from roomgaze.core.arrays import Floats, Ints
-from roomgaze.geometry.angles import circular_mean
 from roomgaze_tools.evaluate.heads import BLOCK_S, bootstrap_interval, ratio
 from roomgaze_tools.evaluate.looks import Attended
 from roomgaze_tools.evaluate.trial import Trial
@@ -45,34 +46,51 @@ class Fit:
 
 def paper_fits(trial: Trial) -> Iterator[Fit]:
     """The paper's fit: one component for each candidate that is in view for some of the time."""
-    tracks, targets = trial.tracks, [target.name for target in trial.targets]
-    scene = TargetGeometry(trial.targets)
-    seen: dict[tuple[int, str], list[float]] = {}
-    for _, rows in tracks.frames():
-        lines = scene.seen_from(tracks.position_m[rows])
-        names = [*targets, *tracks.names[rows]]
-        for row, column in zip(*np.nonzero(lines.visible), strict=True):
-            seen.setdefault((tracks.ids[rows][row], names[column]), []).append(lines.yaw_deg[row, column])
+    seen = _bearings(trial)
     for person, own in _rows_with_yaw(trial):
-        bearings_deg = {name: circular_mean(yaws) for (id_, name), yaws in seen.items() if id_ == person}
-        if bearings_deg:
-            mixture = fit_mixture(yaw_histogram(tracks.yaw_deg[own]), np.array(list(bearings_deg.values())))
-            yield Fit(own, list(bearings_deg), mixture)
+        if arrows := seen[person]:
+            bearings_deg = np.angle(list(arrows.values()), deg=True) % 360
+            yield Fit(own, list(arrows), fit_mixture(yaw_histogram(trial.tracks.yaw_deg[own]), bearings_deg))
+
+
+def _bearings(trial: Trial) -> dict[int, dict[str, complex]]:
+    """By person and candidate, the sum of a unit arrow to it for each frame in which it is in view."""
+    tracks, cache, targets = (
+        trial.tracks,
+        SightlineCache(trial.targets),
+        [each.name for each in trial.targets],
+    )
+    seen = defaultdict[int, dict[str, complex]](lambda: defaultdict(complex))
+    steps_s = np.diff(tracks.time_s, prepend=0.0)
+    frames = (
+        (rows, cache.step(steps_s[rows.start], people))
+        for (_, rows), (*_, people) in zip(tracks.frames(), tracks.ticks(), strict=True)
+    )
+    for _, alike in groupby(frames, lambda frame: id(frame[1])):
+        (rows, lines), *others = alike
+        names, arrows = (
+            [*targets, *tracks.names[rows]],
+            (1 + len(others)) * np.exp(1j * np.radians(lines.yaw_deg)),
+        )
+        for row, column in zip(*np.nonzero(lines.visible), strict=True):
+            seen[tracks.ids[rows][row]][names[column]] += arrows[row, column]
+    return seen
 
 
 def label_fits(trial: Trial) -> Iterator[Fit]:
     """The paper's upper limit: each component is set from the frames that are labelled with it."""
-    labels = np.array(trial.labels)
+    labels, candidates = np.array(trial.labels), set(trial.candidates)
     for _, own in _rows_with_yaw(trial):
-        if names := sorted(set(labels[own].tolist()) & set(trial.candidates)):
+        if names := sorted(set(labels[own].tolist()) & candidates):
             counts = [yaw_histogram(trial.tracks.yaw_deg[own[labels[own] == name]]) for name in names]
             yield Fit(own, names, Mixture.of(np.array(counts)))
 
 
 def _rows_with_yaw(trial: Trial) -> Iterator[tuple[int, Ints]]:
-    known = ~np.isnan(trial.tracks.yaw_deg)
-    for person in np.unique(trial.tracks.ids[known]).tolist():
-        yield person, np.flatnonzero(known & (trial.tracks.ids == person))
+    known = np.flatnonzero(~np.isnan(trial.tracks.yaw_deg))
+    rows = known[np.argsort(trial.tracks.ids[known], kind="stable")]
+    people, firsts = np.unique(trial.tracks.ids[rows], return_index=True)
+    return zip(people.tolist(), np.split(rows, firsts)[1:], strict=True)
 
 
 def estimate_focus(trial: Trial, model: str) -> list[str]:

@@ -12,6 +12,7 @@ from roomgaze.attention import Attention, AttentionSettings, Target
 from roomgaze.attention.stage import FocusModel
 from roomgaze.attention.targets import NOTHING, person_target
 from roomgaze.core.arrays import Floats, Ints
+from roomgaze.core.progress import progress
 from roomgaze.core.state import Event
 from roomgaze.files.tracks import Tracks
 
@@ -46,7 +47,9 @@ class Attended:
     ) -> Self:
         attention = Attention(targets, settings, model, sparse=True)
         focus, confidence, events = list[str | None](), list[float](), list[Event]()
-        for _, time_s, people in tracks.ticks():
+        for _, time_s, people in progress(
+            tracks.ticks(), f"{settings.model} model", len(np.unique(tracks.frame))
+        ):
             state = attention.step(time_s, people)
             focus += state.focus
             confidence += state.focus_confidence.tolist()

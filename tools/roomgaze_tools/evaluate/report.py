@@ -1,7 +1,7 @@
 """One self-contained HTML page on who looked at whom or what."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, groupby
 
@@ -44,18 +44,26 @@ class Watched:
         self._model, self._fixed = HabitModel(targets), 1 + len(targets)
         # By person and then by place in `Trial.candidates`, given ids 1, 2, ...: frames for each degree.
         self.curves = defaultdict[int, dict[int, Floats]](lambda: defaultdict(lambda: np.zeros(360)))
+        self._belief: Floats | None = None
+        self._bells: list[tuple[Floats, Floats]] = []
 
     def step(self, elapsed_s: float, people: People, lines: Sightlines) -> Floats:
-        belief = self._model.step(elapsed_s, people, lines)
-        mixture = self._model.mixture
+        if (belief := self._model.step(elapsed_s, people, lines)) is not self._belief:
+            self._belief, self._bells = belief, list(self._likeliest(people, belief)) if len(people) else []
+        for curve, bell in self._bells:
+            curve += bell
+        return belief
+
+    def _likeliest(self, people: People, belief: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each person with a yaw: the curve of their likeliest focus, and its component."""
         places = [*range(self._fixed), *(self._fixed - 1 + people.ids).tolist()]
+        mixture = self._model.mixture
         for row in np.flatnonzero(~np.isnan(people.yaw_deg)):
             best = belief[row].argmax()
-            miss_deg = wrap(BIN_YAW_DEG - mixture.mean_deg[row, best])
-            self.curves[people.ids[row]][places[best]] += gaussian(
-                miss_deg, mixture.sigma_deg[row, best] ** 2
+            bell = gaussian(
+                wrap(BIN_YAW_DEG - mixture.mean_deg[row, best]), mixture.sigma_deg[row, best] ** 2
             )
-        return belief
+            yield self.curves[people.ids[row]][places[best]], bell
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from roomgaze.capture.recording import Recording
 from roomgaze.core.arrays import Bools, Floats
 from roomgaze.core.errors import InputError
 from roomgaze.core.people import LYING, People
+from roomgaze.core.progress import progress
 from roomgaze.files.cameras import read_cameras
 from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.camera import Camera
@@ -38,7 +39,7 @@ def fit(folders: Sequence[Path], models: Models, weights: Floats, rounds: int) -
     """The weights decide which tracks live, so each round replays with the last one's. All count."""
     rows: list[tuple[Floats, Bools]] = [(np.empty((0, len(FEATURES))), np.empty(0, bool))]
     for number in range(rounds):
-        for place, folder in enumerate(folders, number):
+        for place, folder in enumerate(progress(folders, "recordings"), number):
             rows += examples(folder, models, weights, place)
         features, is_person = map(np.concatenate, zip(*rows, strict=True))
         if len(set(is_person)) < 2:

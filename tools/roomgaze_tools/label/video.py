@@ -8,6 +8,7 @@ import cv2
 
 from roomgaze.capture.decoder import open_video
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze.files.mp4 import is_cut_short
 from roomgaze.perception.vision.models import Models
 from roomgaze_tools.label.movements import Movement, Shot, movements
@@ -40,7 +41,7 @@ def _shots(path: Path) -> Iterator[Shot]:
     video, time_s = open_video(str(path.resolve())), 0.0
     try:
         rate_hz, frames = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
-        for frame in itertools.count():
+        for frame in progress(itertools.count(), path.name, frames if frames > 0 else None):
             if (picture := video.read()[1]) is None:
                 break
             stamp_s = video.get(cv2.CAP_PROP_POS_MSEC) / 1000  # a raw H.264 file has none

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from roomgaze.core.arrays import Floats, Ints
+from roomgaze.core.progress import progress
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception.vision.pose import CropNetwork, estimate_poses
 from roomgaze.perception.vision.tflite import installed_runtimes
@@ -28,7 +29,7 @@ SIZES_PX = {"to 20 px": 20, "20 to 30 px": 30, "30 to 45 px": 45, "over 45 px": 
 def _answers(network: CropNetwork, data: Data, swapped: bool = False) -> Floats:
     """(3, crops): yaw, pitch and the probability of a head. NaN for heads that are not its to read."""
     crops, parts = data.crops(network.declaration.input.framing), []
-    for start in range(0, len(crops), BATCH):
+    for start in progress(range(0, len(crops), BATCH), "crops"):
         pictures = np.array([crop.picture for crop in crops[start : start + BATCH]])
         elevation_deg = np.nan_to_num([crop.elevation_deg for crop in crops[start : start + BATCH]])
         poses = estimate_poses(network, pictures[..., ::-1] if swapped else pictures, elevation_deg)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roomgaze.core.arrays import Floats
+from roomgaze.core.progress import progress
 from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.graph import MOVING, Graph
 from roomgaze_tools.conversion.source import infer
@@ -131,7 +132,7 @@ def round_each_alone(subject: Subject, inputs: Floats, layers: Iterable[Layer]) 
     inputs, rough = inputs[: PROBED_VALUES // inputs[0].size + 1], Graph(subject.int8.content)
     wanted, original = infer(subject.float_model, inputs), Graph(subject.float_model.content)
     tensors, pairs = _computed(original), _pairs(original, rough)
-    for layer in layers:
+    for layer in progress(layers, "layers"):
         graph, tensor = Graph(subject.float_model.content), tensors[layer.tensor]
         writer, grid = graph.writer(tensor), rough.grid(pairs[tensor])
         for slot in () if layer.weights_snr_db is None else (1, 2):
