@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from dataclasses import replace
 from functools import cache
 from xml.etree import ElementTree
@@ -20,7 +21,8 @@ from roomgaze_tools.conversion.export import to_float
 from roomgaze_tools.conversion.folder import add_network
 from roomgaze_tools.conversion.graph import Graph
 from roomgaze_tools.conversion.quantization import extreme_ranges, to_int8
-from roomgaze_tools.conversion.source import Source
+from roomgaze_tools.conversion.source import Source, infer
+from roomgaze_tools.conversion.twin import float_twin
 from roomgaze_tools.crops import read_crops, write_crops
 from roomgaze_tools.train.checkpoint import Checkpoint
 from roomgaze_tools.verify import summary, verdict
@@ -41,7 +43,8 @@ def verify(out, *options):
     return report, result.stdout
 
 
-def test_the_shipped_models_pass(tmp_path):
+def test_the_shipped_models_pass(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "litert_torch", None)  # they need no converter
     report, said = verify(tmp_path)
     assert said.startswith("passed"), said
     assert list(report["networks"]) == ["detector", "pose"]
@@ -127,6 +130,28 @@ def test_a_bad_model_fails_with_its_cause_first(few_crops, spoil, cause):
     assert report.failures[0].code == cause
     assert summary.summary(report).startswith(f"FAILED: pose: {report.failures[0].text}")
     assert "&lt;b&gt;" in summary.page(report, "bad")
+
+
+def test_a_float_twin_has_the_checkpoints_weights_whatever_the_int8_model_has():
+    source, exact, inputs = pose()
+    twin = source.open(float_twin(source, other(Graph(exact), inputs)))
+    assert infer(twin, inputs).ravel() == pytest.approx(infer(source.open(exact), inputs).ravel(), abs=1e-3)
+
+
+def test_a_model_with_other_operations_than_the_checkpoints_has_no_twin():
+    source, exact, inputs = pose()
+    weighted(graph := Graph(exact))[3].builtinOptions.fusedActivationFunction = 0
+    assert float_twin(source, quantized(graph, inputs)) is None
+    assert float_twin(source, (bundled.MODELS / "detector.tflite").read_bytes()) is None
+
+
+def test_a_detector_is_held_to_its_checkpoint_and_not_to_a_float_model_that_is_as_damaged(clip):
+    sound = Subject.load(bundled.MODELS, "detector", ())
+    last = weighted(graph := Graph(sound.float_model.content))[-1]
+    graph.set_constant(last, 2, graph.constant(last.inputs[2]) - 6 * (np.arange(72) % 18 == 0))
+    shy = Subject.of(sound.source, graph.content(), graph.content())
+    recall = paired(scores_of(shy.source, shy.forms, Data(clip)))["recall"]
+    assert recall["torch"] > 80 > 20 > recall["int8"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from contextlib import redirect_stderr
 from typing import TypeAlias
 
 import numpy as np
-from ai_edge_quantizer import Quantizer, qtyping, recipe
 
 from roomgaze.core.arrays import Floats
 from roomgaze_tools.conversion.graph import Graph
@@ -59,6 +58,8 @@ def _floats(graph: Graph) -> list[int]:
 
 def to_int8(graph: Graph, ranges: Ranges, kept: Collection[int] = (), in_float: bool = True) -> bytes:
     """Weights are quantized for each channel. What writes a `kept` tensor stays in float, or int16."""
+    from ai_edge_quantizer import Quantizer, qtyping, recipe  # slow, and `verify` needs only the ranges
+
     quantizer = Quantizer(bytearray(graph.content()), recipe.static_wi8_ai8())
     for tensor in kept:
         scope = f"^{re.escape(graph.name(tensor))};?$"

@@ -12,6 +12,7 @@ from roomgaze_tools.conversion.calibration import ELEVATIONS_DEG, at_any_height
 from roomgaze_tools.conversion.export import to_float
 from roomgaze_tools.conversion.graph import Graph
 from roomgaze_tools.conversion.quantization import Ranges, extreme_ranges, least_error_ranges, to_int8
+from roomgaze_tools.conversion.rewrites import for_any_size
 from roomgaze_tools.conversion.source import InTorch, Source, infer
 from roomgaze_tools.mend import tuning
 from roomgaze_tools.mend.equalization import equalize
@@ -59,8 +60,10 @@ class Search:
         self._source, self._pictures, self._data, self._allowed = source, pictures, data, allowed
         self._inputs, self.sampled = at_any_height(source, pictures), sampled_inputs(source, data)
         self._float_model = to_float(source)
-        exact = InTorch(source)
-        self.scores, self._wanted = scores_of(source, {"torch": exact}, data), infer(exact, self.sampled)
+        # Opened before the quantizer opens one, which would let LiteRT announce XNNPACK.
+        exact, exported = InTorch(source), source.open(for_any_size(self._float_model), "LiteRT")
+        forms = {"torch": exact} | ({"float": exported} if source.contract == "detector" else {})
+        self.scores, self._wanted = scores_of(source, forms, data), infer(exact, self.sampled)
         # A network that fails on the data in float too, as an untrained one does, has no accuracy to lose.
         key, first = next(iter(paired(self.scores).items()), ("yaw", {"torch": np.inf}))
         unjudged = replace(limits, max_yaw_loss_deg=None, max_recall_loss_points=None, min_snr_db=USABLE_DB)
