@@ -13,7 +13,7 @@ class PicturePool:
     """The hub maps each large block anew (see `lock_memory`), which costs as much as converting a picture."""
 
     def __init__(self) -> None:
-        self._spare: deque[Image] = deque(maxlen=2)
+        self._spare: deque[Image] = deque(maxlen=1)
 
     def retrieve(self, video: cv2.VideoCapture) -> Image | None:
         """The picture that was last grabbed, in BGR. It stays as it is while it or any view of it is held."""

@@ -42,7 +42,7 @@ class AcceptanceRoutes:
         ]
 
     async def _now(self) -> Snapshot:
-        """Planning a large room takes longer than a tick, so it is kept off the hub's loop."""
+        """Planning a large room takes a while, in which other requests are answered."""
         async with self._planning:
             await asyncio.to_thread(self.test.follow, now := self._snapshot())
         return now

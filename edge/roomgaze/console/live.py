@@ -21,7 +21,7 @@ from roomgaze.core.state import RoomState
 from roomgaze.geometry.angles import bearing
 from roomgaze.geometry.camera import Camera
 from roomgaze.hub.snapshot import Snapshot
-from roomgaze.messages import EventFields, JsonObject, StateMessage, encode
+from roomgaze.messages import EventFields, JsonObject, StateMessage, encode, epoch_s
 
 PICTURE_PX = 960  # wide, at most
 STALE_S = 3.0  # since the daemon's last tick
@@ -51,10 +51,9 @@ class LiveRoutes:
 
     async def _live(self, request: web.Request) -> web.Response:
         """The query's `views` lists the cameras whose overlays are wanted."""
-        now, epoch_s = self._now(), time.time() - time.monotonic()
-        message = StateMessage.of(now.room.room.name, now.state, now.sensing, epoch_s).model_dump(
-            by_alias=True
-        )
+        now = self._now()
+        state = StateMessage.of(now.room.room.name, now.state, now.sensing, epoch_s())
+        message = state.model_dump(by_alias=True)
         for person, odds in zip(message["people"], now.state.odds, strict=False):
             person["odds"] = [(name, round(odd, 3)) for name, odd in Counter(odds).most_common()]
         views = request.query.getall("views", [])
@@ -62,7 +61,7 @@ class LiveRoutes:
             "plan": _plan(now),
             "center": now.state.center and now.state.center.person,
             "cameras": [_camera(now, index, str(index) in views) for index in range(len(now.names))],
-            "events": [EventFields.of(event, epoch_s) for event in reversed(now.events)],
+            "events": [EventFields.of(event, epoch_s()) for event in reversed(now.events)],
             "problems": [problem.text for problem in now.problems if problem.camera is None],
             "broker": now.broker_problem,
             "health": now.health or {},
@@ -83,6 +82,7 @@ def calibrations(now: Snapshot) -> list[Camera | None]:
     return [by_name.get(name) for name in now.names]
 
 
+@lru_cache(overlay.CACHED)
 def drawn(target: Target) -> JsonObject:
     """What the plan needs of a target."""
     fields = target.model_dump(include={"name", "shape", "center_m", "facing_deg"})
