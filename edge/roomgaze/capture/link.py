@@ -25,7 +25,7 @@ from roomgaze.files.cameras import MAX_SIDE_PX
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 ANSWER_S = 5.0  # from the start to the first line of the first reply
-POLL_S = 0.5
+POLL_S = 0.2
 CHUNK_BYTES = 1 << 18
 # After a full packet, more of its picture follow. A rest lets them gather, to be passed on as one.
 PACKET_BYTES, GATHER_S = 1000, 0.008
