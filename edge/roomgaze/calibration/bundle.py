@@ -1,10 +1,8 @@
-"""Robust bundle adjustment. Points are not unknowns: each step triangulates them anew, in closed form."""
+"""The bundle that `refine` adjusts. Points are not unknowns: each step triangulates them anew."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from roomgaze.core.arrays import Bools, Floats
@@ -14,7 +12,7 @@ NOISE_M = 0.02  # of a head's centre, across the line of sight
 
 
 class Rig(NamedTuple):
-    """The extrinsics of all the cameras, as the solvers adjust them."""
+    """The extrinsics of all the cameras."""
 
     rotations: Floats  # (cameras, 3, 3), from the room to each camera
     places_m: Floats  # (cameras, 3)
@@ -36,14 +34,6 @@ class Rig(NamedTuple):
 def misses(sights_m: Floats, rays: Floats) -> Floats:
     """From each ray to its point, as a vector (points, cameras, 3) whose length is the angle between them."""
     return np.asarray(sights_m / np.linalg.norm(sights_m, axis=2, keepdims=True) - rays)
-
-
-def adjust(
-    residuals: Callable[[Floats], Floats], start: Floats, steps: int, loss: str = "soft_l1"
-) -> tuple[Floats, float, Floats]:
-    """The best values, their cost, and their covariance. Residuals are in units of their noise."""
-    fit = least_squares(residuals, start, loss=loss, x_scale="jac", max_nfev=steps, ftol=1e-4)
-    return fit.x, float(fit.cost), np.linalg.inv(fit.jac.T @ fit.jac + 1e-9 * np.eye(len(start)))
 
 
 def without_strays(seen: Bools, misses_m: Floats, limit_m: float) -> Bools:

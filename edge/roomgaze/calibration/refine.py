@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from roomgaze.calibration.agreement import Guesses, agreements
-from roomgaze.calibration.bundle import NOISE_M, Rig, adjust, misses, without_strays
+from roomgaze.calibration.bundle import NOISE_M, Rig, misses, without_strays
 from roomgaze.calibration.result import Calibration
 from roomgaze.calibration.sightings import Spotter
 from roomgaze.capture.recording import Recording
@@ -116,7 +117,7 @@ def _adjusted(first: Rig, steps: Floats, rays: Floats, seen: Bools) -> tuple[Flo
         prior = unusual / (1 + np.square(unusual).sum(axis=1, keepdims=True)) ** 0.35
         return np.append(misses_m(values)[seen] / NOISE_M, prior)
 
-    values = adjust(residuals, steps.ravel(), 60)[0]
+    values = least_squares(residuals, steps.ravel(), loss="soft_l1", x_scale="jac", max_nfev=60, ftol=1e-4).x
     return values.reshape(-1, 6), np.linalg.norm(misses_m(values), axis=2)
 
 

@@ -104,7 +104,7 @@ def test_bad_input_is_refused_before_any_work(tracks, tmp_path):
         ([tmp_path / "gone"], {}, "no such file or folder"),
         ([tmp_path], {"camera": ["cam1"]}, "tracks and no videos"),
         ([tracks, tracks], {"report": tmp_path / "r.html"}, "Name only one"),
-        ([tracks], {"report": tmp_path / "gone" / "r.html"}, "there is no folder"),
+        ([tracks], {"report": tmp_path / "gone" / "r.html"}, "a folder that exists"),
         ([tracks], {"save_tracks": tracks}, "would be overwritten"),
     ]:
         with pytest.raises(InputError, match=message):

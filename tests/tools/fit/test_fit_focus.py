@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from roomgaze.attention.constants import FITTED
+from roomgaze.core.errors import InputError
+from roomgaze_tools.cli.fit import focus
 from roomgaze_tools.fit.examples import batch, examples_of
 from roomgaze_tools.fit.focus import ablation, fit, odds_of
 from roomgaze_tools.fit.scenes import SCENES, booth, split
@@ -28,3 +30,8 @@ def test_a_fit_mends_spoilt_constants(data):
     assert jax.tree.structure(mended) == jax.tree.structure(TABLE)
     before, after = (float(ablation(table, held_out)[0]["meeting"][:-1]) for table in (spoilt, mended))
     assert after > before + 3
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_work(tmp_path):
+    with pytest.raises(InputError, match="a folder that exists"):
+        focus(tmp_path, out=tmp_path / "gone" / "focus.json")

@@ -5,6 +5,7 @@ from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import bearing, wrap
 from roomgaze_tools.simulate.avatar import load_avatars
 from roomgaze_tools.simulate.evening import plan_evening
+from roomgaze_tools.simulate.homes import plan_nap
 from roomgaze_tools.simulate.misreading import misread
 from roomgaze_tools.simulate.pastimes import HANDS, TV, draw_looks, draw_speech, draw_story
 
@@ -44,3 +45,8 @@ def test_heads_and_bodies_act_out_the_story(data):
 
     seen = misread(truth, meeting.fps, np.random.default_rng(0))
     assert 0.9 < (np.abs(wrap(seen.yaw_deg - truth.yaw_deg)) < 2 * seen.yaw_sigma_deg).mean() < 0.995
+
+
+def test_even_the_shortest_nap_has_someone_who_lies(data):
+    truth = plan_nap(data, load_avatars(data, "test"), 1, 0).truth()
+    assert (truth.posture == POSTURES.index("lying")).sum() >= 5

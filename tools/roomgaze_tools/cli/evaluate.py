@@ -80,13 +80,10 @@ def evaluate(
     scores = score(trials)
     limits = Limits(min_found, max_ghosts, max_yaw_error, min_focus, min_precision, min_recall, max_wrong)
     verdict = scores["verdict"] = limits.verdict(scores["total"])
-    try:
-        if save_tracks:
-            write_tracks(save_tracks, trials[0].tracks)
-        if report:
-            report.write_text(render_report(trials[0], scores), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}. Name a file that can be written.") from None
+    if save_tracks:
+        write_tracks(save_tracks, trials[0].tracks)
+    if report:
+        report.write_text(render_report(trials[0], scores), encoding="utf-8")
     typer.echo(
         json.dumps(scores, indent=2) if as_json else "\n".join([tables(scores), "", *verdict_lines(scores)])
     )
@@ -96,11 +93,12 @@ def evaluate(
 
 def _check_outputs(outputs: list[Path], sources: list[Path]) -> None:
     """Refuse before the replay, which may take minutes."""
+    from roomgaze.files.durable import check_writable
+
     for path in outputs:
         if len(sources) > 1:
             raise InputError(f"{path}: this file describes one input, not {len(sources)}. Name only one.")
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: there is no folder {path.parent}. Create it first.")
+        check_writable(path)
         if path.resolve() in [
             (sources[0] / name).resolve() for name in ("", "truth.csv", "boxes.csv", "tracks.csv")
         ]:

@@ -42,12 +42,15 @@ def focus(
 ) -> None:
     """Fit the default focus model, from the values in focus.json, and print what each part is worth."""
     from roomgaze.attention.constants import FITTED
+    from roomgaze.files.durable import check_writable, replace_text
     from roomgaze_tools.evaluate.inputs import load_trial
     from roomgaze_tools.evaluate.table import aligned
     from roomgaze_tools.fit.examples import examples_of
     from roomgaze_tools.fit.focus import ablation, fit
     from roomgaze_tools.fit.scenes import split
 
+    if out:
+        check_writable(out)
     given = []
     for source in tracks or ():
         if not (examples := list(examples_of(load_trial(source, speech=True)))):
@@ -56,7 +59,7 @@ def focus(
     tuning, held_out = split(data, scenes)
     table = fit(json.loads(FITTED.read_bytes()), tuning + given, steps)
     if out:
-        out.write_text(json.dumps(table, indent=2) + "\n", encoding="utf-8")
+        replace_text(out, json.dumps(table, indent=2) + "\n")
     else:
         typer.echo(json.dumps(table, indent=2))
     typer.echo(aligned(ablation(table, held_out)))

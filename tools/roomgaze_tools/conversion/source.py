@@ -1,6 +1,7 @@
 """A torch network to convert or to verify against: one of ours, or an engineer's own."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,6 +65,10 @@ class Source:
     @property
     def framing(self) -> Framing:
         return self.declaration.input.framing if self.declaration else USUAL
+
+    @cached_property
+    def in_torch(self) -> "InTorch":
+        return InTorch(self)
 
     def prepared(self, pictures: Image, elevation_deg: Floats) -> Floats:
         """Its inputs: from whole pictures for a detector, and from crops of its `framing` for the others."""

@@ -10,7 +10,7 @@ from roomgaze.core.arrays import Floats
 from roomgaze.perception.vision import maps
 from roomgaze.perception.vision.tflite import Network
 from roomgaze_tools.conversion.graph import CASTS, WEIGHTED, Graph
-from roomgaze_tools.conversion.source import InTorch, Source, infer
+from roomgaze_tools.conversion.source import Source, infer
 from roomgaze_tools.networks import Joined
 
 ALIKE = 1e-4  # of an output's largest value; the shipped networks' twins are within 3e-6
@@ -38,7 +38,7 @@ def float_twin(source: Source, int8: bytes) -> bytes | None:
 
 
 def answers_as_torch(source: Source, network: Network, inputs: Floats) -> bool:
-    wanted = infer(InTorch(source), inputs).ravel()
+    wanted = infer(source.in_torch, inputs).ravel()
     try:
         return bool(np.abs(infer(network, inputs).ravel() - wanted).max() <= ALIKE * np.abs(wanted).max())
     except (RuntimeError, ValueError):  # it has other shapes

@@ -13,7 +13,7 @@ from roomgaze_tools.conversion.export import to_float
 from roomgaze_tools.conversion.graph import Graph
 from roomgaze_tools.conversion.quantization import Ranges, extreme_ranges, least_error_ranges, to_int8
 from roomgaze_tools.conversion.rewrites import for_any_size
-from roomgaze_tools.conversion.source import InTorch, Source, infer
+from roomgaze_tools.conversion.source import Source, infer
 from roomgaze_tools.mend import tuning
 from roomgaze_tools.mend.equalization import equalize
 from roomgaze_tools.mend.options import Precision, Remedy
@@ -61,7 +61,7 @@ class Search:
         self._inputs, self.sampled = at_any_height(source, pictures), sampled_inputs(source, data)
         self._float_model = to_float(source)
         # Opened before the quantizer opens one, which would let LiteRT announce XNNPACK.
-        exact, exported = InTorch(source), source.open(for_any_size(self._float_model), "LiteRT")
+        exact, exported = source.in_torch, source.open(for_any_size(self._float_model), "LiteRT")
         forms = {"torch": exact} | ({"float": exported} if source.contract == "detector" else {})
         self.scores, self._wanted = scores_of(source, forms, data), infer(exact, self.sampled)
         # A network that fails on the data in float too, as an untrained one does, has no accuracy to lose.
@@ -110,7 +110,7 @@ class Search:
     def _lessons(self) -> Iterator[tuple[Floats, Floats]]:
         """The calibration pictures, ever differently spoilt, and what the network says of them."""
         rng, side_px = np.random.default_rng(0), self._pictures.shape[1]
-        sensor, teacher = Sensor(side_px), InTorch(self._source)
+        sensor, teacher = Sensor(side_px), self._source.in_torch
         while True:
             picks = rng.choice(self._pictures, max(TUNED_VALUES // self._inputs[0].size, 2))
             shifted = (jittered(rng, picture, SHIFT * side_px, rng.random() < 0.5) for picture in picks)

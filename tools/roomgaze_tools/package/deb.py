@@ -7,6 +7,7 @@ from string import Template
 from tempfile import TemporaryDirectory
 
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 from roomgaze.perception.vision.models import Models
 from roomgaze_tools.package.libraries import LOCK, build_wheel, install_libraries
 from roomgaze_tools.package.licences import licences
@@ -48,7 +49,7 @@ def build_packages(checkout: Path, platforms: Sequence[Platform], revision: int,
 
     with TemporaryDirectory() as scratch:
         wheel = build_wheel(checkout, Path(scratch))
-        for platform in platforms:
+        for platform in progress(platforms, "packages", delay=0):
             version = f"{wheel.name.split('-')[1]}-{revision}+deb{platform.debian}"
             package = out / f"roomgaze_{version}_{platform.architecture}.deb"
             tree = Path(scratch) / "tree"

@@ -61,7 +61,7 @@ def plan_nap(data: Path, avatars: Sequence[Avatar], seconds: float, seed: int) -
     bodies = bodies_of(
         rng, avatar, move, move.body_yaw_deg, np.full(frames, -5.0), -90.0, furniture.SEAT_HEIGHT_M
     )
-    asleep = np.flatnonzero(move.lying > 0.999)
+    asleep = np.flatnonzero(move.lying > 0.999 * move.lying.max())
     bodies[asleep[0] : asleep[-1]] = [bodies[asleep[0]]] * (len(asleep) - 1)
     actors = [Actor("sleeper", bodies, [""] * frames)]
     return Meeting(lounge, actors, [lounge.tv], frames, FPS, relit_s=frames / FPS / 2)

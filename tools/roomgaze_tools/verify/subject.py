@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +18,7 @@ from roomgaze.perception.vision.pose import CropNetwork
 from roomgaze_tools.conversion.calibration import at_any_height
 from roomgaze_tools.conversion.export import to_float
 from roomgaze_tools.conversion.rewrites import for_any_size
-from roomgaze_tools.conversion.source import InTorch, Source, infer
+from roomgaze_tools.conversion.source import Source, infer
 from roomgaze_tools.conversion.twin import answers_as_torch, float_twin
 from roomgaze_tools.crops import read_crops
 from roomgaze_tools.label.turns import nearest_turn
@@ -55,9 +55,9 @@ class Subject:
             return cls.of(source, read_model(folder / str(entry.float_file), entry.float_sha256), int8)
         return cls.of(source, float_twin(source, int8) or to_float(source), int8)
 
-    @cached_property
+    @property
     def forms(self) -> dict[str, CropNetwork]:
-        return {"torch": InTorch(self.source), "float": self.float_model, "int8": self.int8}
+        return {"torch": self.source.in_torch, "float": self.float_model, "int8": self.int8}
 
 
 def checkpoint_of(folder: Path, entry: Entry) -> Path:
