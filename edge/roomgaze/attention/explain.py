@@ -1,6 +1,7 @@
 """Answers for an installer: which targets a seat confuses, and why a target has no viewer."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -18,10 +19,12 @@ Reason: TypeAlias = Literal["unread", "faces_away", "hidden", "elsewhere", "doub
 # targets this far apart are two sigma apart, and one frame in six is taken for the other.
 APART_DEG = 18.0
 
+_geometry = lru_cache(2)(TargetGeometry)
+
 
 def confusable(targets: Sequence[Target], seat_m: Floats) -> list[tuple[str, str]]:
     """The pairs of targets that a head at `seat_m`, shape (3,), turns to in nearly the same way."""
-    lines = TargetGeometry(targets).seen_from(np.asarray(seat_m, float)[None])
+    lines = _geometry(tuple(targets)).seen_from(np.asarray(seat_m, float)[None])
     gaze_deg = np.array([lines.yaw_deg[0], lines.pitch_deg[0]]).T
     apart_deg = np.linalg.norm(np.nan_to_num(wrap(gaze_deg[:, None] - gaze_deg)), axis=2)
     seen = lines.visible[0] > 0
@@ -31,7 +34,7 @@ def confusable(targets: Sequence[Target], seat_m: Floats) -> list[tuple[str, str
 
 def why_unwatched(state: RoomState, targets: Sequence[Target]) -> dict[str, dict[int, Reason]]:
     """For each target with no viewer, by its name: why each person in sight, by their id, is none."""
-    people, geometry = state.people, TargetGeometry(targets)
+    people, geometry = state.people, _geometry(tuple(targets))
     in_front, visible = geometry.in_front(people.position_m), geometry.seen_from(people.position_m).visible
 
     def reason(row: int, column: int, name: str) -> Reason:

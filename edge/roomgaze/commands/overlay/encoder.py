@@ -28,7 +28,7 @@ OPTIONS = {
     "b": 0,  # no set bit rate
     "threads": 1,
 }
-YUV420P, KEY_PACKET, SEARCH_CHILDREN = 0, 1, 1  # FFmpeg's numbers
+YUV420P, SEARCH_CHILDREN = 0, 1  # FFmpeg's numbers
 
 
 class _Frame(ctypes.Structure):
@@ -56,8 +56,6 @@ class _Packet(ctypes.Structure):
         ("dts", c_int64),
         ("data", c_void_p),
         ("size", c_int),
-        ("stream_index", c_int),
-        ("flags", c_int),
     )
 
 
@@ -65,7 +63,8 @@ class Vp9Writer:
     """Writes pictures of one even size at a whole rate. Close it, or the file cannot be played."""
 
     def __init__(self, path: Path, size: tuple[int, int], rate_hz: int) -> None:
-        codec, raw = cv2.VideoWriter.fourcc(*"vp09"), [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1]
+        codec, key_frames = cv2.VideoWriter.fourcc(*"vp09"), KEY_FRAME_S * rate_hz
+        raw = [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1, cv2.VIDEOWRITER_PROP_KEY_INTERVAL, key_frames]
         self._file = cv2.VideoWriter(str(path.resolve()), cv2.CAP_FFMPEG, codec, rate_hz, size, raw)
         if not self._file.isOpened():
             raise InputError(
@@ -75,7 +74,8 @@ class Vp9Writer:
         self._av = av = _ffmpeg()
         (width, height), encoder = size, c_void_p(av.avcodec_find_encoder_by_name(b"libvpx-vp9"))
         self._context = c_void_p(av.avcodec_alloc_context3(encoder))
-        own = {"video_size": f"{width}x{height}", "time_base": f"1/{rate_hz}", "g": KEY_FRAME_S * rate_hz}
+        own = {"video_size": f"{width}x{height}", "time_base": f"1/{rate_hz}"}
+        own |= dict.fromkeys(("g", "keyint_min"), str(key_frames))
         for name, value in (OPTIONS | own).items():
             av.av_opt_set(self._context, name.encode(), str(value).encode(), SEARCH_CHILDREN)
         av.avcodec_open2(self._context, encoder, None)
@@ -93,7 +93,6 @@ class Vp9Writer:
         self._av.avcodec_receive_packet(self._context, self._packet)
         self._frame.contents.pts += 1
         packet = self._packet.contents
-        self._file.set(cv2.VIDEOWRITER_PROP_KEY_FLAG, packet.flags & KEY_PACKET)
         self._file.write(np.frombuffer(ctypes.string_at(packet.data, packet.size), np.uint8)[None])
 
     def close(self) -> None:
