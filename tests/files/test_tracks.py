@@ -69,7 +69,7 @@ def test_a_header_alone_is_nobody(read):
         (CLEAN.replace("-4.0", "-inf"), "line 2: pitch_deg is '-inf', not a number"),
         (CLEAN.replace("-4.0", "120"), "line 2: pitch_deg is 120, beyond"),
         (CLEAN.replace("-2.25", "-2250"), "line 2: y is -2250, beyond"),
-        (CLEAN.replace("1,0.1,al", "1,0.2,al"), "frame 1 is at 0.1 s here, but at 0.2 s on line 5"),
+        (CLEAN.replace("1,0.1,al", "1,0.2,al"), "line 5: frame 1 is at 0.2 s here, but at 0.1 s on line 3"),
         (CLEAN.replace("9,0.9", "9,0.05"), "line 6: frame 9 is at 0.05 s, before frame 1"),
         (CLEAN.replace("9,0.9", "9.5,0.9"), "line 6: frame is 9.5"),
         (CLEAN.replace(",al,", ",,"), "line 5: person is empty"),

@@ -2,13 +2,18 @@
 
 import csv
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from roomgaze.core.errors import InputError
+from roomgaze.core.progress import progress
 
 DELIMITERS = ",;\t"
+BATCH_ROWS = 20_000  # held as text at once
+
+_Cells: TypeAlias = tuple[int, list[str], list[str]]  # a row's line, the header, and the row's cells
 
 
 class Row(NamedTuple):
@@ -39,6 +44,36 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows under the header, which must name `columns` and may name others."""
+    for line, header, cells in _read(path, columns):
+        yield Row(path, line, dict(zip(header, map(str.strip, cells), strict=False)))
+
+
+def read_columns(
+    path: Path, columns: Sequence[str], parsers: Mapping[str, Callable[[Row, str], Any]]
+) -> tuple[list[int], dict[str, list[Any]]]:
+    """As `read_rows`, for long tables. Returns the rows' lines, and the values of each column in `parsers`.
+
+    A parser gets a row that holds only its own column, and that column's name. It is not asked again about
+    a text that it has just seen.
+    """
+    all_lines, values = list[int](), {name: list[Any]() for name in parsers}
+    rows = progress(_read(path, columns), path.name, unit=" rows")
+    while batch := list(islice(rows, BATCH_ROWS)):
+        lines, headers, cells = zip(*batch, strict=True)
+        texts = dict(zip(headers[0], zip_longest(*cells, fillvalue=""), strict=False))
+        for name, parse in parsers.items():
+            own = texts.get(name) or [""] * len(lines)
+            first_lines = dict(zip(reversed(own), reversed(lines), strict=True))
+            parsed = {
+                text: parse(Row(path, first_lines[text], {name: text.strip()}), name)
+                for text in dict.fromkeys(own)
+            }
+            values[name] += map(parsed.__getitem__, own)
+        all_lines += lines
+    return all_lines, values
+
+
+def _read(path: Path, columns: Sequence[str]) -> Iterator[_Cells]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield from _rows(path, file, columns)
@@ -48,23 +83,25 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
         raise InputError(f'{path}: this is not CSV text in UTF-8. Save it as "CSV UTF-8".') from None
 
 
-def _rows(path: Path, lines: Iterator[str], columns: Sequence[str]) -> Iterator[Row]:
+def _rows(path: Path, lines: Iterator[str], columns: Sequence[str]) -> Iterator[_Cells]:
     header_line, delimiter, header = _find_header(path, lines, columns)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     needed = 1 + max(map(header.index, columns))
     for line, cells in enumerate(reader, header_line + 1):
-        cells = [cell.strip() for cell in cells]
-        row = Row(path, line, dict(zip(header, cells, strict=False)))
         if header_line + reader.line_num != line:
-            raise row.error("a quotation mark is not closed on this line. Close or remove it.")
-        if not any(cells) or [cell.lower() for cell in cells] == header:
-            continue
-        if len(cells) < needed or any(cells[len(header) :]):
-            raise row.error(
-                f"{len(cells)} cells under {len(header)} column names. "
-                "Give each column one cell; with decimal commas, separate cells by semicolons."
+            raise Row(path, line, {}).error(
+                "a quotation mark is not closed on this line. Close or remove it."
             )
-        yield row
+        if len(cells) != len(header) or cells[0].strip().lower() in ("", header[0]):  # few rows need a look
+            words = [cell.strip().lower() for cell in cells]
+            if not any(words) or words == header:
+                continue
+            if len(words) < needed or any(words[len(header) :]):
+                raise Row(path, line, {}).error(
+                    f"{len(cells)} cells under {len(header)} column names. "
+                    "Give each column one cell; with decimal commas, separate cells by semicolons."
+                )
+        yield line, header, cells
 
 
 def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:

@@ -1,19 +1,18 @@
 """Tracks CSVs: head poses over time, as written by a tracker or saved from a spreadsheet."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from roomgaze.core.arrays import Floats, Ints
 from roomgaze.core.errors import InputError
 from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, People
-from roomgaze.files.table import Row, read_rows
+from roomgaze.files.table import Row, read_columns
 
 COLUMNS = ("frame", "time_s", "person", "x", "y", "z", "yaw_deg", "pitch_deg")
 YES_OR_NO = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -69,110 +68,118 @@ class Tracks:
             yield frame, float(self.time_s[rows.start]), people
 
 
-class _Row(NamedTuple):
-    frame: int
-    person: str
-    line: int
-    time_s: float
-    pose: tuple[float, ...]  # x, y, z, yaw, its sigma, pitch, trunk yaw, speaking
-    posture: int
-    target: str
-
-
 def read_tracks(path: Path | str) -> Tracks:
     """Read a tracks CSV or a truth.csv. Its rows may come in any order, and there may be none."""
-    rows = sorted(_spelt_alike(list(map(_row, read_rows(Path(path), COLUMNS)))))
-    try:
-        _check_sequence(rows)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    lines, cells = read_columns(Path(path), COLUMNS, _PARSERS)
+    people, targets = _spelt_alike(cells.pop("person"), cells.pop("target"))
+    frame, names = np.array(cells.pop("frame"), int), sorted(set(people))
+    ranks = np.array(list(map({name: rank for rank, name in enumerate(names)}.get, people)), int)
+    firsts = dict.fromkeys(ranks[np.lexsort((ranks, frame))].tolist())
+    ids = np.argsort(list(firsts))[ranks] + 1
 
-    ids = {name: id_ for id_, name in enumerate(dict.fromkeys(row.person for row in rows), 1)}
-    rows.sort(key=lambda row: (row.frame, ids[row.person]))
-    pose = np.array([row.pose for row in rows]).reshape(-1, 8)
-    return Tracks(
-        frame=np.array([row.frame for row in rows], int),
-        time_s=np.array([row.time_s for row in rows]),
-        ids=np.array([ids[row.person] for row in rows], int),
-        names=tuple(row.person for row in rows),
-        position_m=pose[:, :3],
-        yaw_deg=pose[:, 3] % 360.0,
-        yaw_sigma_deg=pose[:, 4],
-        pitch_deg=pose[:, 5],
-        posture=np.array([row.posture for row in rows], int),
-        trunk_yaw_deg=pose[:, 6] % 360.0,
-        target=tuple(row.target for row in rows),
-        speaking=pose[:, 7],
+    order = np.lexsort((ids, frame))
+    column, rows = {name: np.array(values, float)[order] for name, values in cells.items()}, order.tolist()
+    tracks = Tracks(
+        frame=frame[order],
+        time_s=column["time_s"],
+        ids=ids[order],
+        names=tuple(people[row] for row in rows),
+        position_m=np.column_stack([column[axis] for axis in "xyz"]),
+        yaw_deg=column["yaw_deg"] % 360.0,
+        yaw_sigma_deg=column["yaw_sigma_deg"],
+        pitch_deg=column["pitch_deg"],
+        posture=column["posture"].astype(int),
+        trunk_yaw_deg=column["trunk_yaw_deg"] % 360.0,
+        target=tuple(targets[row] for row in rows),
+        speaking=column["speaking"],
     )
+    if fault := _sequence_fault(tracks, np.array(lines, int)[order]):
+        raise InputError(f"{path}: {fault}")
+    return tracks
 
 
-def _row(row: Row) -> _Row:
-    cells, number = row.cells, row.number
-    for column in ("frame", "time_s", "person"):
-        if not cells.get(column):
-            raise row.error(f"{column} is empty. Fill it in, or remove the row.")
-    frame = number("frame")
+def _filled(row: Row, column: str) -> str:
+    if not row.cells[column]:
+        raise row.error(f"{column} is empty. Fill it in, or remove the row.")
+    return row.cells[column]
+
+
+def _frame(row: Row, column: str) -> int:
+    text, frame = _filled(row, column), row.number(column)
     if not (frame.is_integer() and 0 <= frame < MAX_FRAME):
-        raise row.error(f"frame is {cells['frame']}. Number the frames 0, 1, 2 and so on.")
-    if abs(number("time_s")) > MAX_TIME_S:
-        raise row.error(f"time_s is {cells['time_s']}, which is no time. Give it in seconds.")
-    position_m = [number(axis, MAX_COORDINATE_M) for axis in "xyz"]
-    head_deg = number("yaw_deg"), number("yaw_sigma_deg", 360), number("pitch_deg", 90)
-    pose = (*position_m, *head_deg, number("trunk_yaw_deg"), _speaking(row))
-    return _Row(
-        int(frame), cells["person"], row.line, number("time_s"), pose, _posture(row), cells.get("target", "")
-    )
+        raise row.error(f"frame is {text}. Number the frames 0, 1, 2 and so on.")
+    return int(frame)
 
 
-def _spelt_alike(rows: Sequence[_Row]) -> list[_Row]:
-    """A person's name may differ in letter case, and in whether its accents are split off, as on macOS."""
-    composed = partial(unicodedata.normalize, "NFC")
-    first: dict[str, str] = {}
-    names = [first.setdefault(composed(row.person).casefold(), row.person) for row in rows]
-    people = {composed(name): name for name in first.values()}
-    return [
-        row._replace(person=name, target=people.get(composed(row.target), row.target))
-        for row, name in zip(rows, names, strict=True)
-    ]
+def _time_s(row: Row, column: str) -> float:
+    text, time_s = _filled(row, column), row.number(column)
+    if abs(time_s) > MAX_TIME_S:
+        raise row.error(f"time_s is {text}, which is no time. Give it in seconds.")
+    return time_s
 
 
-def _posture(row: Row) -> int:
-    if not (text := row.cells.get("posture")):
+def _posture(row: Row, column: str) -> int:
+    if not (text := row.cells[column]):
         return UNKNOWN_POSTURE
     if text.lower() not in POSTURES:
         raise row.error(f"posture is {text!r}. Write {' or '.join(POSTURES)}; unknown is empty.")
     return POSTURES.index(text.lower())
 
 
-def _speaking(row: Row) -> float:
-    text = row.cells.get("speaking", "")
-    chance = YES_OR_NO[text.lower()] if text.lower() in YES_OR_NO else row.number("speaking")
+def _speaking(row: Row, column: str) -> float:
+    text = row.cells[column]
+    chance = YES_OR_NO[text.lower()] if text.lower() in YES_OR_NO else row.number(column)
     if chance < 0 or chance > 1:
         raise row.error(f"speaking is {text}. Write 1, 0 or a chance between them; unknown is empty.")
     return chance
 
 
-def _check_sequence(rows: Sequence[_Row]) -> None:
-    """Refuse what only shows between rows, which are sorted by frame and person."""
-    for before, row in pairwise(rows):
-        if (row.frame, row.person) == (before.frame, before.person):
-            raise InputError(
-                f"line {row.line}: {row.person!r} is already in frame {row.frame}, on line {before.line}. "
-                "Remove one of the two rows."
-            )
-        if row.frame == before.frame and row.time_s != before.time_s:
-            raise InputError(
-                f"line {row.line}: frame {row.frame} is at {row.time_s} s here, but at {before.time_s} s "
-                f"on line {before.line}. Give all rows of a frame the same time_s."
-            )
-        if row.time_s < before.time_s:
-            raise InputError(
-                f"line {row.line}: frame {row.frame} is at {row.time_s} s, before frame {before.frame} "
-                f"on line {before.line}. Make time_s rise with the frame."
-            )
-    for first, row in zip(rows, rows[MAX_FRAME_ROWS:], strict=False):
-        if row.frame == first.frame:
-            raise InputError(
-                f"line {row.line}: frame {row.frame} has more than {MAX_FRAME_ROWS} people. "
-                "Use a file a room."
-            )
+_PARSERS: dict[str, Callable[[Row, str], object]] = {
+    "frame": _frame,
+    "time_s": _time_s,
+    "person": _filled,
+    **dict.fromkeys("xyz", partial(Row.number, limit=MAX_COORDINATE_M)),
+    "yaw_deg": Row.number,
+    "yaw_sigma_deg": partial(Row.number, limit=360),
+    "pitch_deg": partial(Row.number, limit=90),
+    "trunk_yaw_deg": Row.number,
+    "speaking": _speaking,
+    "posture": _posture,
+    "target": lambda row, column: row.cells[column],
+}
+
+
+def _spelt_alike(people: Sequence[str], targets: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A person's name may differ in letter case, and in whether its accents are split off, as on macOS."""
+    composed = partial(unicodedata.normalize, "NFC")
+    first: dict[str, str] = {}
+    names = {name: first.setdefault(composed(name).casefold(), name) for name in dict.fromkeys(people)}
+    known = {composed(name): name for name in first.values()}
+    labels = {target: known.get(composed(target), target) for target in set(targets)}
+    return [names[name] for name in people], [labels[target] for target in targets]
+
+
+def _sequence_fault(tracks: Tracks, lines: Ints) -> str | None:
+    """What only shows between rows."""
+    frame, time_s = tracks.frame, tracks.time_s
+    same_frame, step_s = np.diff(frame) == 0, np.diff(time_s)
+    for row in np.flatnonzero(same_frame & (np.diff(tracks.ids) == 0)) + 1:
+        return (
+            f"line {lines[row]}: {tracks.names[row]!r} is already in frame {frame[row]}, "
+            f"on line {lines[row - 1]}. Remove one of the two rows."
+        )
+    for row in np.flatnonzero(same_frame & (step_s != 0)) + 1:
+        return (
+            f"line {lines[row]}: frame {frame[row]} is at {time_s[row]} s here, but at {time_s[row - 1]} s "
+            f"on line {lines[row - 1]}. Give all rows of a frame the same time_s."
+        )
+    for row in np.flatnonzero(step_s < 0) + 1:
+        return (
+            f"line {lines[row]}: frame {frame[row]} is at {time_s[row]} s, before frame {frame[row - 1]} "
+            f"on line {lines[row - 1]}. Make time_s rise with the frame."
+        )
+    for row in np.flatnonzero(frame[MAX_FRAME_ROWS:] == frame[:-MAX_FRAME_ROWS]) + MAX_FRAME_ROWS:
+        return (
+            f"line {lines[row]}: frame {frame[row]} has more than {MAX_FRAME_ROWS} people. Use a file a room."
+        )
+    return None
