@@ -14,7 +14,9 @@ STATE = RoomState(12.4, viewer(3, 128.04), ("客厅",), np.array([0.86]), (START
 
 
 def test_a_line_of_replay():
-    assert encode(ReplayLine.at_frame(186, "lounge", STATE, "ok")) == (
+    line = ReplayLine.at_frame(186, "lounge", STATE, "ok")
+    assert encode(line) == encode(ReplayLine.model_validate(line))
+    assert encode(line) == (
         '{"schema": 1, "room": "lounge", "time_s": 12.4, "sensing": "ok", "people": [{"id": 3, '
         '"position_m": [3.0, 2.0, 1.2], "yaw_deg": 128.0, "yaw_sigma_deg": 5.0, "pitch_deg": 0.0, '
         '"focus": "客厅", "focus_confidence": 0.86, "posture": null, "trunk_yaw_deg": null, "zone": null, '

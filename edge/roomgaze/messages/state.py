@@ -1,13 +1,11 @@
 """The topic `state`, and the lines that `roomgaze replay` prints."""
 
-from typing import Self
-
 from pydantic import Field
 
 from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, Posture
 from roomgaze.core.state import RoomState, Sensing
 from roomgaze.messages.event import EventFields
-from roomgaze.messages.wire import SCHEMA, Envelope, PersonId, WireModel, rounded
+from roomgaze.messages.wire import SCHEMA, Envelope, JsonObject, PersonId, WireModel, rounded
 
 
 class Person(WireModel):
@@ -32,24 +30,6 @@ class Person(WireModel):
     speaking: float | None = Field(None, ge=0, le=1)
     """The probability that they speak, while speech/set is fed."""
 
-    @classmethod
-    def of(cls, state: RoomState, row: int) -> Self:
-        people = state.people
-        x_m, y_m, z_m = (rounded(coordinate, 3) for coordinate in people.position_m[row])
-        return cls(
-            id=int(people.ids[row]),
-            position_m=(x_m, y_m, z_m),
-            yaw_deg=_rounded_yaw(people.yaw_deg[row]),
-            yaw_sigma_deg=rounded(people.yaw_sigma_deg[row], 1),
-            pitch_deg=rounded(people.pitch_deg[row], 1),
-            focus=state.focus[row],
-            focus_confidence=rounded(state.focus_confidence[row], 3) or 0.0,
-            posture=None if people.posture[row] == UNKNOWN_POSTURE else POSTURES[people.posture[row]],
-            trunk_yaw_deg=_rounded_yaw(people.trunk_yaw_deg[row]),
-            zone=state.zone_of.get(int(people.ids[row])),
-            speaking=rounded(people.speaking[row], 2),
-        )
-
 
 class StateMessage(Envelope):
     """The topic `state`."""
@@ -61,9 +41,7 @@ class StateMessage(Envelope):
     @staticmethod
     def of(room: str, state: RoomState, sensing: Sensing, epoch_s: float = 0.0) -> "StateMessage":
         """`epoch_s` is the reader's time at zero on the pipeline's clock."""
-        people = [Person.of(state, row) for row in range(len(state.people))]
-        time_s = round(state.time_s + epoch_s, 3)
-        return StateMessage(schema=SCHEMA, room=room, time_s=time_s, sensing=sensing, people=people)
+        return StateMessage.model_validate(_fields(room, state, sensing, epoch_s))
 
 
 class ReplayLine(StateMessage):
@@ -72,13 +50,40 @@ class ReplayLine(StateMessage):
     frame: int
     events: list[EventFields]
 
-    @classmethod
-    def at_frame(cls, frame: int, room: str, state: RoomState, sensing: Sensing) -> Self:
-        fields = StateMessage.of(room, state, sensing).model_dump(by_alias=True)
-        return cls(**fields, frame=frame, events=list(map(EventFields.of, state.events)))
+    @staticmethod
+    def at_frame(frame: int, room: str, state: RoomState, sensing: Sensing) -> JsonObject:
+        """As a plain object: building the model would take a tenth of a replay of tracks."""
+        events = list(map(EventFields.of, state.events))
+        return _fields(room, state, sensing, 0.0) | {"frame": frame, "events": events}
+
+
+def _fields(room: str, state: RoomState, sensing: Sensing, epoch_s: float) -> JsonObject:
+    own = state.people
+    heads = own.ids, own.position_m, own.yaw_deg, own.yaw_sigma_deg, own.pitch_deg
+    columns = *heads, own.posture, own.trunk_yaw_deg, own.speaking, state.focus_confidence
+    people = [
+        {
+            "id": id_,
+            "position_m": (rounded(x, 3), rounded(y, 3), rounded(z, 3)),
+            "yaw_deg": _rounded_yaw(yaw),
+            "yaw_sigma_deg": rounded(sigma, 1),
+            "pitch_deg": rounded(pitch, 1),
+            "focus": focus,
+            "focus_confidence": rounded(confidence, 3) or 0.0,
+            "posture": None if posture == UNKNOWN_POSTURE else POSTURES[posture],
+            "trunk_yaw_deg": _rounded_yaw(trunk),
+            "zone": state.zone_of.get(id_),
+            "speaking": rounded(speaking, 2),
+        }
+        for focus, id_, (x, y, z), yaw, sigma, pitch, posture, trunk, speaking, confidence in zip(
+            state.focus, *[column.tolist() for column in columns], strict=True
+        )
+    ]
+    time_s = round(state.time_s + epoch_s, 3)
+    return {"schema": SCHEMA, "room": room, "time_s": time_s, "sensing": sensing, "people": people}
 
 
 def _rounded_yaw(yaw_deg: float) -> float | None:
     """From 0 up to 360. It wraps again after rounding, which takes 359.96 to 360."""
-    near_deg = rounded(float(yaw_deg) % 360.0, 1)
+    near_deg = rounded(yaw_deg % 360.0, 1)
     return None if near_deg is None else near_deg % 360.0
