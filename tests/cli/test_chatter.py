@@ -1,6 +1,7 @@
 """Both commands log their own lines, and none of their libraries'."""
 
 import subprocess
+import sys
 
 from rigs import write_recording
 from roomgaze import bundled
@@ -23,3 +24,10 @@ def test_the_converter_logs_only_its_own_lines(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert [line for line in result.stderr.splitlines() if not line.startswith("INFO ")] == []
+
+
+def test_the_list_of_commands_needs_none_of_their_libraries():
+    code = (
+        "import sys, roomgaze.cli.app; print(*{'numpy', 'cv2', 'pydantic', 'asyncio'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -1,6 +1,7 @@
-"""The subcommands of `roomgaze`."""
+"""The subcommands of `roomgaze`. Each imports what it needs once it runs, so none waits for another's."""
 
-import cv2
+import os
+
 import typer
 
 from roomgaze.cli import addon, bench, calibrate, check, demo, record, replay, run, setup, support
@@ -25,5 +26,5 @@ def options(_version: Version = False) -> None:
 
 
 def main() -> None:
-    cv2.setNumThreads(1)  # waking its pool costs more than the pool saves
+    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # waking its pool costs more than the pool saves
     run_app(app, extra="calibrate")

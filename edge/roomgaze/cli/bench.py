@@ -1,17 +1,14 @@
 """`roomgaze bench`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roomgaze import bundled
-from roomgaze.capture.recording import Recording
-from roomgaze.commands.bench import Timing
-from roomgaze.config import RoomFile, read_room
 from roomgaze.core.rate import TICK_HZ
-from roomgaze.messages import JsonObject, encode
-from roomgaze.perception.tracking import MAX_PEOPLE
+
+if TYPE_CHECKING:
+    from roomgaze.messages import JsonObject
 
 
 def bench(
@@ -27,13 +24,21 @@ def bench(
 
     Stop a running hub first, or the two will slow each other.
     """
+    from roomgaze import bundled
+    from roomgaze.capture.recording import Recording
+    from roomgaze.commands.bench import Timing
+    from roomgaze.config import RoomFile, read_room
+    from roomgaze.messages import encode
+
     own = read_room(room_file) if room_file else RoomFile.bare("bench")
     room = own if recording else read_room(bundled.DEMO / "room.toml")
     report = Timing.of(Recording(recording or bundled.DEMO), room, own.load_models()).report()
     typer.echo(encode(report) if as_json else _text(report))
 
 
-def _text(report: JsonObject) -> str:
+def _text(report: "JsonObject") -> str:
+    from roomgaze.perception.tracking import MAX_PEOPLE
+
     return "\n".join(
         [
             "{ticks} ticks of {cameras} cameras and {mean_people} people, on {runtime}".format(**report),

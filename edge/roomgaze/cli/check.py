@@ -9,9 +9,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.files.state_store import SERVICE_ROOM
-from roomgaze.hub.check import check_room
-from roomgaze.messages import SCHEMA, encode
+from roomgaze.files.service import SERVICE_ROOM
 
 
 def check(
@@ -22,6 +20,9 @@ def check(
 
     Each failure comes with its cure. It is safe beside a running hub.
     """
+    from roomgaze.hub.check import check_room
+    from roomgaze.messages import SCHEMA, encode
+
     logging.getLogger("roomgaze").setLevel(logging.WARNING)
     _become_the_service(room_file)
     findings = []

@@ -1,13 +1,14 @@
 """`roomgaze demo`."""
 
-import asyncio
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 import typer
 
-from roomgaze.config import Mqtt
 from roomgaze.core.errors import InputError
+
+if TYPE_CHECKING:
+    from roomgaze.config import Mqtt
 
 
 def demo(
@@ -20,12 +21,16 @@ def demo(
 
     It needs no camera and no broker, and prints what a subscriber hears.
     """
-    from roomgaze.commands.demo import run_demo  # with its web server, which a hub may never need
+    import asyncio
+
+    from roomgaze.commands.demo import run_demo
 
     asyncio.run(run_demo(None if broker is None else _parse_broker(broker), seconds))
 
 
-def _parse_broker(address: str) -> Mqtt:
+def _parse_broker(address: str) -> "Mqtt":
+    from roomgaze.config import Mqtt
+
     try:
         parts = urlsplit(f"//{address}")
         if parts.username is None and not parts.path:

@@ -6,9 +6,6 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.commands import record as recorder
-from roomgaze.config import read_room
-
 
 def record(
     room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The room file.")],
@@ -16,6 +13,9 @@ def record(
     seconds: Annotated[float, typer.Option(metavar="N", min=1, max=3600, help="For how long.")],
 ) -> None:
     """Save what the cameras show. The hub's health says so meanwhile, and privacy mode ends it."""
+    from roomgaze.commands import record as recorder
+    from roomgaze.config import read_room
+
     for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, after which the files are closed
         signal.signal(number, signal.default_int_handler)
     recorder.record(read_room(room_file).with_passwords(), folder, seconds)

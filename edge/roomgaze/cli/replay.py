@@ -1,18 +1,14 @@
 """`roomgaze replay`."""
 
-from collections.abc import Iterator
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from roomgaze.capture.recording import Recording
-from roomgaze.commands.overlay import Overlay, filmed
-from roomgaze.commands.replay import Step, replay_recording, replay_tracks
-from roomgaze.config import RoomFile, read_room
 from roomgaze.core.errors import InputError
-from roomgaze.files.tracks import read_tracks
-from roomgaze.messages import ReplayLine, encode
+from roomgaze.core.progress import NO_BARS
 
 
 def replay(
@@ -28,23 +24,28 @@ def replay(
 
     One JSON object a line, up to 15 for each second of input. It needs no broker.
     """
+    from roomgaze.capture.recording import Recording
+    from roomgaze.commands.overlay import Overlay, filmed
+    from roomgaze.commands.replay import replay_recording, replay_tracks
+    from roomgaze.config import RoomFile, read_room
+    from roomgaze.files.tracks import read_tracks
+    from roomgaze.messages import ReplayLine, encode
+
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name a recording's folder or a tracks CSV.")
     room = read_room(room_file) if room_file else RoomFile.bare(source.resolve().stem)
-    steps = (_recording_steps if source.is_dir() else _tracks_steps)(source, room, video)
-    for step in steps:
-        typer.echo(encode(ReplayLine.at_frame(step.frame, room.room.name, step.state, step.sensing)).encode())
-
-
-def _recording_steps(folder: Path, room: RoomFile, video: Path | None) -> Iterator[Step]:
-    recording = Recording(folder, room.calibrated_cameras())
-    steps = replay_recording(recording, room)
-    if video and video.exists() and any(map(video.samefile, recording.paths)):
-        raise InputError(f"{video}: this is part of the recording. Give --video another name.")
-    return filmed(steps, Overlay(room, recording.cameras), video) if video else steps
-
-
-def _tracks_steps(path: Path, room: RoomFile, video: Path | None) -> Iterator[Step]:
-    tracks = read_tracks(path)
-    steps = replay_tracks(tracks, room)
-    return filmed(steps, Overlay(room, [], tracks.position_m), video) if video else steps
+    tracks = None if source.is_dir() else read_tracks(source)
+    if sys.stdout.isatty():  # the lines show how far it is, and a bar would get in among them
+        os.environ[NO_BARS] = "1"
+    if tracks is None:
+        recording = Recording(source, room.calibrated_cameras())
+        if video and video.exists() and any(map(video.samefile, recording.paths)):
+            raise InputError(f"{video}: this is part of the recording. Give --video another name.")
+        steps, cameras, places_m = replay_recording(recording, room), recording.cameras, None
+    else:
+        steps, cameras, places_m = replay_tracks(tracks, room), [], tracks.position_m
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
+        for step in filmed(steps, Overlay(room, cameras, places_m), video) if video else steps:
+            out.write(
+                encode(ReplayLine.at_frame(step.frame, room.room.name, step.state, step.sensing)) + "\n"
+            )

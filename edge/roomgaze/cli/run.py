@@ -1,19 +1,12 @@
 """`roomgaze run`."""
 
-import asyncio
 import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from roomgaze.config import topic_id
-from roomgaze.console import console_if_set_up
 from roomgaze.core.errors import InputError, SetUpError
-from roomgaze.files.state_store import StateStore, state_folder
-from roomgaze.hub.assembly import Installation
-from roomgaze.hub.daemon import Daemon
-from roomgaze.hub.service import Watchdog, lock_memory, log_to_journal, signalled
 
 
 def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The room file.")]) -> None:
@@ -21,6 +14,10 @@ def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The
 
     Cameras and a broker that are down are waited for. SIGHUP reloads the file. SIGTERM or Ctrl-C stops it.
     """
+    import asyncio
+
+    from roomgaze.hub.service import lock_memory
+
     lock_memory()
     try:
         asyncio.run(_serve(room_file))
@@ -29,6 +26,13 @@ def run(room_file: Annotated[Path, typer.Argument(metavar="ROOM.toml", help="The
 
 
 async def _serve(room_file: Path) -> None:
+    from roomgaze.config import topic_id
+    from roomgaze.console import console_if_set_up
+    from roomgaze.files.state_store import StateStore, state_folder
+    from roomgaze.hub.assembly import Installation
+    from roomgaze.hub.daemon import Daemon
+    from roomgaze.hub.service import Watchdog, log_to_journal, signalled
+
     stop, reload = signalled(signal.SIGTERM, signal.SIGINT), signalled(signal.SIGHUP)
     installation = Installation.load(room_file)
     log_to_journal(topic_id(installation.room.room))

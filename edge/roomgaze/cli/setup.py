@@ -1,17 +1,13 @@
 """`roomgaze setup`."""
 
-import asyncio
 import signal
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roomgaze.config import ConsoleSettings
-from roomgaze.files.durable import check_writable
-from roomgaze.files.state_store import state_folder
-from roomgaze.files.validation import validate
-from roomgaze.hub.service import Watchdog, lock_memory, signalled
+if TYPE_CHECKING:
+    from roomgaze.config import ConsoleSettings
 
 
 def setup(
@@ -26,19 +22,28 @@ def setup(
     ingress: Annotated[bool, typer.Option("--ingress", help="Serve Home Assistant's ingress alone.")] = False,
 ) -> None:
     """Set a room up in a browser: cameras, broker, calibration, targets and zones."""
+    import asyncio
+
+    from roomgaze.config import ConsoleSettings
+    from roomgaze.files.durable import check_writable
+    from roomgaze.files.validation import validate
+    from roomgaze.hub.service import lock_memory
+
     check_writable(room_file)
     lock_memory()
     options = {"host": host, "port": port, "public_url": public_url, "ingress": ingress}
     asyncio.run(_serve(room_file, validate(ConsoleSettings, options, Path("setup"))))
 
 
-async def _serve(room_file: Path, settings: ConsoleSettings) -> None:
+async def _serve(room_file: Path, settings: "ConsoleSettings") -> None:
     from roomgaze.commands.support import bundle
     from roomgaze.console.editing import RoomText
     from roomgaze.console.gate import Gate
     from roomgaze.console.live import LiveRoutes
     from roomgaze.console.server import serving
     from roomgaze.console.setup import SetupRoutes
+    from roomgaze.files.state_store import state_folder
+    from roomgaze.hub.service import Watchdog, signalled
     from roomgaze.hub.setup_session import SetupSession
 
     stop, text, gate = signalled(signal.SIGTERM, signal.SIGINT), RoomText(room_file), Gate()

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from roomgaze.commands.support import bundle
-from roomgaze.files.state_store import SERVICE_ROOM
+from roomgaze.files.service import SERVICE_ROOM
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +18,8 @@ def support(
     ] = "roomgaze-support.zip",  # type: ignore[assignment]
 ) -> None:
     """Bundle the settings, the log, health and a check, with no password or picture."""
+    from roomgaze.commands.support import bundle
+
     room_file.open().close()  # a mistake in it is worth a bundle, and a wrong path is not
     log.info("Checking the room, which takes some seconds.")
     out.write(bundle(room_file))

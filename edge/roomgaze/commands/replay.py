@@ -10,6 +10,7 @@ from roomgaze.capture.recording import Recording
 from roomgaze.config import RoomFile
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import ProblemLog
+from roomgaze.core.progress import progress
 from roomgaze.core.rate import Throttle
 from roomgaze.core.state import RoomState, Sensing
 from roomgaze.files.tracks import Tracks
@@ -52,6 +53,6 @@ def replay_tracks(tracks: Tracks, room: RoomFile) -> Iterator[Step]:
     """Replay a tracks CSV, which enters at the attention stage."""
     attention = Attention(room.targets, room.attention, sparse=True, zones=room.zones)
     throttle = Throttle()
-    for frame, time_s, people in tracks.ticks():
+    for frame, time_s, people in progress(tracks.ticks(), "tracks", len(set(tracks.frame.tolist()))):
         if throttle.admits(time_s):
             yield Step(frame, attention.step(time_s, people))

@@ -1,9 +1,11 @@
 """How every command shows that it is getting on."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 DELAY_S = 2.0  # a shorter job shows nothing
+NO_BARS = "TQDM_DISABLE"  # in the environment
 
 Item = TypeVar("Item")
 
@@ -15,6 +17,6 @@ def progress(items: Iterable[Item], what: str, total: float | None = None, **opt
     """
     from tqdm import tqdm  # a running hub never needs it
 
-    bar = tqdm(items, what, total, **{"delay": DELAY_S, "leave": False, "disable": None} | options)
-    with bar:
+    usual: dict[str, Any] = {"delay": DELAY_S, "leave": False, "disable": os.environ.get(NO_BARS) or None}
+    with tqdm(items, what, total, **usual | options) as bar:
         yield from bar

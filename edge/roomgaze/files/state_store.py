@@ -11,10 +11,10 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from roomgaze.core.problems import Problem
 from roomgaze.files import durable
+from roomgaze.files.service import SERVICE_ROOM, SERVICE_STATE
 
 PRIVACY = "privacy"  # an empty file, which even a full disk has room for
 NOTES = "memory.json"
-SERVICE_ROOM, SERVICE_STATE = Path("/etc/roomgaze/room.toml"), Path("/var/lib/roomgaze")
 
 
 class Notes(BaseModel):
