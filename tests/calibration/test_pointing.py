@@ -8,7 +8,7 @@ from rigs import corner_cameras
 from roomgaze.calibration.pointing import PLACE_SIGMA_M, YAW_SIGMA_DEG, Pose, by_looking, by_standing
 from roomgaze.core.errors import InputError
 from roomgaze.core.people import People
-from roomgaze.geometry.angles import bearing, direction, elevation, wrap
+from roomgaze.geometry.angles import bearing, direction, wrap
 
 TV_M, LEFT_M, RIGHT_M = np.array([[0.0, 2.0, 1.1], [1.0, 1.0, 1.6], [1.0, 3.0, 1.6]])
 
@@ -21,21 +21,20 @@ def people(*heads):
 
 def looking(place_m, at_m=TV_M, off_deg=0.0):
     line_m = at_m - place_m
-    return Pose(np.array(place_m), bearing(line_m) + off_deg, elevation(line_m))
+    return Pose(np.array(place_m), bearing(line_m) + off_deg)
 
 
 def test_two_looks_place_the_tv_under_the_camera():
     spot = by_looking([looking(LEFT_M), looking(RIGHT_M)])
-    assert spot.position_m == pytest.approx(TV_M, abs=0.06)
+    assert spot.position_m == pytest.approx(TV_M * (1, 1, 0), abs=0.06)
     assert abs(wrap(spot.facing_deg)) < 3
-    assert by_looking([looking(LEFT_M), looking(RIGHT_M)], height_m=0.9).position_m[2] == 0.9
     assert by_looking([looking(each) for each in (LEFT_M, RIGHT_M, (0.1, 0.8, 1.6))]).error_m < spot.error_m
 
 
 def test_someone_with_their_back_to_the_door_places_it_and_a_lone_camera_is_less_sure():
     samples = [people(((2.5, 2, 1.6), yaw_deg % 360, 0)) for yaw_deg in range(-5, 6)] + [people()]
-    sure, vague = (by_standing(Pose.of(samples, corner_cameras(count)), 1.0) for count in (4, 1))
-    assert sure.position_m == pytest.approx((2.25, 2, 1))
+    sure, vague = (by_standing(Pose.of(samples, corner_cameras(count))) for count in (4, 1))
+    assert sure.position_m == pytest.approx((2.25, 2, 0))
     assert abs(wrap(sure.facing_deg)) < 0.1
     assert sure.error_m < 0.35 < 0.5 < vague.error_m
 

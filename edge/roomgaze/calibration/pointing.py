@@ -14,7 +14,7 @@ from roomgaze.geometry.camera import Camera
 
 # A head that is held still keeps its error, so none of these shrinks with time. They follow from the mean
 # errors in docs/figures.md and the model card, with room for a nose that is ill aimed.
-YAW_SIGMA_DEG, PITCH_SIGMA_DEG = 10.0, 15.0
+YAW_SIGMA_DEG = 10.0
 PLACE_SIGMA_M = 0.07
 RANGE_SIGMA = 0.09  # of a lone camera's ranges, as a share. They rest on one person's size, so all err alike.
 BACK_M, BACK_SIGMA_M = 0.25, 0.1  # from the ears to what someone stands with their back against
@@ -27,11 +27,10 @@ MAX_MISS_SIGMAS, MAX_ERROR_M, MIN_APART_M = 3.0, 1.5, 0.7
 
 @dataclass(frozen=True)
 class Pose:
-    """A head that was held still. Its angles are NaN if they could not be read, or did not keep still."""
+    """A head that was held still. Its yaw is NaN if it could not be read, or did not keep still."""
 
     position_m: Floats  # (3,)
     yaw_deg: float
-    pitch_deg: float
     lone_camera_m: Floats | None = None  # the camera's place, if no other sees the head
 
     @classmethod
@@ -51,34 +50,30 @@ class Pose:
         views_m = [camera.position_m for camera in cameras if camera.sees(position_m)]
         lone_m = views_m[0] if len(views_m) == 1 else None
 
-        yaws_deg, pitches_deg = np.array([[each.yaw_deg[0], each.pitch_deg[0]] for each in alone]).T
+        yaws_deg = np.array([each.yaw_deg[0] for each in alone])
         steady = np.abs(wrap(yaws_deg - circular_mean(yaws_deg[np.isfinite(yaws_deg)]))) < STILL_DEG
-        if steady.sum() <= enough:
-            return cls(position_m, np.nan, np.nan, lone_m)
-        yaw_deg, pitch_deg = circular_mean(yaws_deg[steady]), np.median(pitches_deg[steady])
-        return cls(position_m, float(yaw_deg), float(pitch_deg), lone_m)
+        yaw_deg = float(circular_mean(yaws_deg[steady])) if steady.sum() > enough else np.nan
+        return cls(position_m, yaw_deg, lone_m)
 
 
 class Spot(NamedTuple):
-    """Where a target's middle is. The true place is within the errors 19 times in 20."""
+    """The floor under a target's middle; a head tells its height badly. The error holds 19 times in 20."""
 
     position_m: Floats  # (3,)
-    error_m: float  # along the floor
-    height_error_m: float  # 0 if the height was given
+    error_m: float
     facing_deg: float
 
 
-def by_standing(pose: Pose, height_m: float | None = None) -> Spot:
-    """Someone has their back to the target and faces as it does. With no height, it is at their ears."""
+def by_standing(pose: Pose) -> Spot:
+    """Someone has their back to the target and faces as it does."""
     _check_read(pose)
-    x_m, y_m, ears_m = pose.position_m - BACK_M * direction(pose.yaw_deg)
+    x_m, y_m, _ = pose.position_m - BACK_M * direction(pose.yaw_deg)
     sigma_m = float(np.hypot(PLACE_SIGMA_M, BACK_SIGMA_M))
     error_m = _with_range_error(SIGMAS_2D * sigma_m, [pose], pose.position_m)
-    z_m, z_error_m = (ears_m, error_m) if height_m is None else (height_m, 0.0)
-    return Spot(np.array([x_m, y_m, z_m]), error_m, z_error_m, pose.yaw_deg)
+    return Spot(np.array([x_m, y_m, 0.0]), error_m, pose.yaw_deg)
 
 
-def by_looking(poses: Sequence[Pose], height_m: float | None = None) -> Spot:
+def by_looking(poses: Sequence[Pose]) -> Spot:
     """Where two or more looks cross. It is taken to face the places that they came from.
 
     The error is read from a posterior over the floor, which is long and lopsided where looks cross flatly.
@@ -108,8 +103,7 @@ def by_looking(poses: Sequence[Pose], height_m: float | None = None) -> Spot:
             "left and then well to its right, so that the looks cross at about a right angle."
         )
     error_m = _with_range_error(error_m, poses, grid_m[best])
-    z_m, z_error_m = _height(poses, lines_m, error_m) if height_m is None else (height_m, 0.0)
-    return Spot(np.append(grid_m[best], z_m), error_m, z_error_m, float(circular_mean(bearing(lines_m))))
+    return Spot(np.append(grid_m[best], 0.0), error_m, float(circular_mean(bearing(lines_m))))
 
 
 def _check_read(pose: Pose) -> None:
@@ -132,13 +126,3 @@ def _miss(pose: Pose, points_m: Floats) -> tuple[Floats, Floats]:
     shift_deg = np.degrees(np.arctan2(PLACE_SIGMA_M, np.linalg.norm(lines_m, axis=1)))
     sigma_deg = np.hypot(YAW_SIGMA_DEG, shift_deg)
     return wrap(bearing(lines_m) - pose.yaw_deg) / sigma_deg, sigma_deg
-
-
-def _height(poses: Sequence[Pose], lines_m: Floats, error_m: float) -> tuple[float, float]:
-    """The height at which the looks arrive, and its error. One person's pitch errs the same way each time."""
-    pitch, range_m = np.radians([pose.pitch_deg for pose in poses]), np.linalg.norm(lines_m, axis=1)
-    if np.isnan(pitch).any():
-        raise InputError("Your head's pitch could not be read. Type the target's height.")
-    heights_m = np.array([pose.position_m[2] for pose in poses]) + range_m * np.tan(pitch)
-    by_pitch_m = SIGMAS_1D * np.radians(PITCH_SIGMA_DEG) * range_m / np.cos(pitch) ** 2
-    return max(float(heights_m.mean()), 0.0), float(np.hypot(by_pitch_m, error_m * np.tan(pitch)).mean())

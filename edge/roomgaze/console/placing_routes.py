@@ -61,8 +61,7 @@ class PlacingRoutes:
         self._looks = [*self._looks, pose] if way == "look_again" else [pose]
         if way == "look":
             return web.json_response(None)
-        # The form asks for the height, which a head tells badly.
-        spot = by_standing(pose, 0.0) if way == "stand" else by_looking(self._looks, 0.0)
+        spot = by_standing(pose) if way == "stand" else by_looking(self._looks)
         return web.json_response(
             {
                 "center_m": spot.position_m[:2].round(2).tolist(),
