@@ -14,7 +14,7 @@ from roomgaze.core.frame import Frame
 from roomgaze.core.problems import ProblemCode
 from roomgaze.files.views import SHAPE
 
-LOOK_S = 0.5  # between two comparisons
+LOOK_S = 0.5  # a beat of the clock, in which a camera gets one look
 # The search for a change takes 7 ms, so its verdict stands for a while, unless the likeness changes.
 VERDICT_S, STEADY = 10.0, 0.08
 FIRST_LOOKS = 10  # that must agree before a view is held against a camera; they outlast its start-up
@@ -25,7 +25,7 @@ MAX_LOOKS = 120  # in a mean of the view, in which those who walk about fade out
 class _View:
     fingerprint: Floats = field(default_factory=lambda: np.zeros(SHAPE, np.float32))
     looks: int = 0
-    looked_s: float = -math.inf
+    beat: float | None = None  # of the last look
     thumbnail: Image | None = None  # of the last look, once the first looks are over
     searched_s: float = -math.inf
     searched_likeness: float = math.inf
@@ -43,10 +43,10 @@ class MeanViews:
         self._views: dict[int, _View] = defaultdict(_View)
 
     def add(self, frame: Frame) -> None:
-        view = self._views[frame.camera]
-        if frame.time_s - view.looked_s >= LOOK_S and not is_blank(small := frame.thumbnail):
-            view.looked_s = frame.time_s
-            view.blend(fingerprint_of(small))
+        view, beat = self._views[frame.camera], frame.time_s // LOOK_S
+        if beat != view.beat and not is_blank(frame.thumbnail):
+            view.beat = beat
+            view.blend(fingerprint_of(frame.thumbnail))
 
     @property
     def fingerprints(self) -> dict[int, Floats]:
@@ -63,12 +63,12 @@ class ViewWatch:
 
     def fault(self, camera: int, time_s: float, small: Image) -> ProblemCode | None:
         """Take in a camera's next thumbnail."""
-        if time_s - (view := self._views[camera]).looked_s < LOOK_S:
+        if (beat := time_s // LOOK_S) == (view := self._views[camera]).beat:
             return view.fault
         stands = time_s - view.searched_s <= VERDICT_S
         if stands and view.thumbnail is not None and is_unmoved(view.thumbnail, small):
             return view.fault
-        view.looked_s, seen = time_s, fingerprint_of(small)
+        view.beat, seen = beat, fingerprint_of(small)
         view.thumbnail = small if view.looks >= FIRST_LOOKS else None
         if not view.looks:
             view.blend(seen)
