@@ -74,10 +74,10 @@ def measure(pid: int, subscriber: Subscriber, seconds: float) -> dict[str, Any]:
     heard_s = [each.timestamp + epoch_s - json.loads(each.payload)["time_s"] for each in states]
     return {
         "people": subscriber.heard("people")[-1],
-        "first_state_s": first_s(b'"sensing": '),
+        "first_state_s": first_s(b'"sensing":'),
         "first_state_with_a_person_s": first_s(b'"position_m"'),
         "sensing_ok_s": round(ok_s, 1),
-        "first_focus_started_s": first_s(b'"event_type": "focus_started"'),
+        "first_focus_started_s": first_s(b'"focus_started"'),
         **{key: health[key] for key in ("fps", "dropped_ticks", "tick_median_ms", "tick_p99_ms")},
         "arrival_to_published_p99_ms": health["delay_p99_ms"],
         "tick_start_to_heard_p99_ms": round(1000 * np.percentile(heard_s, 99), 1),
