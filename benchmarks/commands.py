@@ -6,7 +6,9 @@ Usage: python benchmarks/commands.py DATA [--beside CHECKOUT] [--only WORD ...]
 """
 
 import argparse
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -27,7 +29,7 @@ from testbed.servers import Broker, RtspServer
 HERE = Path(__file__).parents[1]
 PACKAGES = {"roomgaze": "roomgaze", "roomgaze-tools": "roomgaze_tools"}
 SCALES = 1, 10
-REPEATED_UNDER_S, REPEATS = 2.0, 5  # the least counts
+REPEATED_UNDER_S, REPEATS = 1.0, 5  # the least counts
 
 
 class Cost(NamedTuple):
@@ -146,35 +148,37 @@ def argv(words: Sequence[object]) -> list[str]:
     return [sys.executable, "-c", start, *map(str, words[1:])]
 
 
-def run(words: Sequence[object], checkout: Path, bytecode: Path) -> Cost | None:
-    """None if it fails. As in an installed package, the code is compiled only once."""
-    environment = os.environ | {
-        "PYTHONPATH": f"{checkout / 'edge'}{os.pathsep}{checkout / 'tools'}",
-        "PYTHONPYCACHEPREFIX": str(bytecode),
-        "PYTHONDONTWRITEBYTECODE": "",
-    }
+def installed(checkout: Path, folder: Path) -> Path:
+    """A copy of the code, compiled as pip would."""
+    for package in ("edge/roomgaze", "tools/roomgaze_tools"):
+        shutil.copytree(checkout / package, folder / Path(package).name)
+    compileall.compile_dir(folder, quiet=1)
+    return folder
+
+
+def run(words: Sequence[object], code: Path) -> Cost | None:
+    """None if it fails."""
     with TemporaryDirectory() as folder:
+        environment = os.environ | {"PYTHONPATH": str(code), "XDG_STATE_HOME": folder}
         start_s, quiet = time.monotonic(), dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-        process = subprocess.Popen(
-            argv(words), cwd=folder, env=environment | {"XDG_STATE_HOME": folder}, **quiet
-        )
+        process = subprocess.Popen(argv(words), cwd=folder, env=environment, **quiet)
         _, process.returncode, used = os.wait4(process.pid, 0)
         cost = Cost(time.monotonic() - start_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
     return None if process.returncode else cost
 
 
-def least(words: Sequence[object], checkout: Path, bytecode: Path) -> Cost | None:
-    cost = run(words, checkout, bytecode)
+def least(words: Sequence[object], code: Path) -> Cost | None:
+    cost = run(words, code)
     if cost is None or cost.cpu_s > REPEATED_UNDER_S:
         return cost
-    return min(filter(None, [cost, *(run(words, checkout, bytecode) for _ in range(REPEATS - 1))]))
+    return min(filter(None, [cost, *(run(words, code) for _ in range(REPEATS - 1))]))
 
 
 def rows(
-    name: str, sizes: Sequence[Sequence[object]], beside: Path | None, bytecode: Path
+    name: str, sizes: Sequence[Sequence[object]], code: Path, beside: Path | None
 ) -> Iterator[dict[str, str]]:
     for scale, words in zip(SCALES, sizes, strict=False):
-        own, other = least(words, HERE, bytecode), beside and least(words, beside, bytecode)
+        own, other = least(words, code), beside and least(words, beside)
         row = {"command": name if scale == 1 else f"  {scale} times that", "wall s": "failed"}
         if own:
             row |= {"wall s": f"{own.wall_s:.2f}", "CPU s": f"{own.cpu_s:.2f}", "MB": f"{own.memory_mb:.0f}"}
@@ -192,14 +196,13 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[""], help="the rows whose names hold one of these")
     options = parser.parse_args()
 
-    table, beside = [], options.beside and options.beside.resolve()
+    table = []
     with TemporaryDirectory() as folder, ExitStack() as stack:
-        bytecode = Path(folder, "bytecode")
+        code = installed(HERE, Path(folder, "own"))
+        beside = options.beside and installed(options.beside, Path(folder, "beside"))
         for name, words in commands(Inputs(options.data.resolve(), Path(folder), stack)).items():
             if any(word in name for word in options.only):
-                table += rows(
-                    name, list(map(words, SCALES)) if callable(words) else [words], beside, bytecode
-                )
+                table += rows(name, list(map(words, SCALES)) if callable(words) else [words], code, beside)
     print(aligned([dict.fromkeys(max(table, key=len), "-") | row for row in table]))
 
 

@@ -10,7 +10,7 @@ from roomgaze.attention.components import TAILS, Components, Traits, Weighed, le
 from roomgaze.attention.constants import IDLE, Constants, fitted
 from roomgaze.attention.evidence import Foci, Heads, columns, kinds_of
 from roomgaze.attention.habits import SHARES, Habit, learn
-from roomgaze.attention.head_motion import Motion, Trail, follow, strayed
+from roomgaze.attention.head_motion import NEWCOMER, Motion, Trail, follow, strayed
 from roomgaze.attention.mixture import Mixture
 from roomgaze.attention.sightlines import Sightlines
 from roomgaze.attention.targets import Target
@@ -120,7 +120,7 @@ class HabitModel:
         recent = _carried(self._recent.T, foci(before, self._targets), foci(ids, targets)).T
         self._recent = _carried(recent, before, ids)
         self._habit = Habit(*(_carried(values, before, ids) for values in self._habit))
-        self._trails = {person: self._trails.get(person, Trail()) for person in ids}
+        self._trails = {person: self._trails.get(person, NEWCOMER) for person in ids}
         self._targets, self._shapes = targets, tuple(target.shape for target in targets)
         self._traits = Traits.of(np, self._fit, kinds_of(self._shapes, len(ids)))
         self._last, self._lines = None, None

@@ -2,7 +2,7 @@
 
 from math import hypot, inf
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from roomgaze.attention.constants import Array, Constants
 from roomgaze.attention.evidence import Heads, turn
@@ -14,24 +14,13 @@ UNSETTLE_HZ = 4.0  # how fast a walk, or a turn beyond the leash, loses the trun
 NOISE_DEG = 1.0  # a head that strays by less has not, however steadily it is read
 SETTLE_S = 3.0  # the first sight of a trunk counts as this long
 
-
-class Axis(NamedTuple):
-    """What is remembered of a head's yaw, or of its pitch."""
-
-    smooth_deg: Array = 0.0
-    jitter_deg: Array = FIRST_JITTER_DEG  # the running median of the head's distance from there
-    rest_deg: Array = 0.0  # where it has lately been aimed
-
-
-class Trail(NamedTuple):
-    """What is remembered of a head. The defaults are a newcomer's."""
-
-    yaw: Axis = Axis()
-    pitch: Axis = Axis()
-    x_m: Array = 0.0  # smoothed
-    y_m: Array = 0.0
-    trunk_deg: Array = 0.0
-    settled_s: Array = 0.0  # for how long that has been averaged
+# Of a head's yaw, or of its pitch: the smoothed angle; the jitter, which is the running median of the head's
+# distance from there; and where it has lately been aimed. All are in degrees.
+Axis: TypeAlias = tuple[Array, Array, Array]
+# What is remembered of a head: both axes, the smoothed x and y, the trunk, and for how long that has been
+# averaged. These are plain tuples, which are quicker to make than named ones.
+Trail: TypeAlias = tuple[Axis, Axis, Array, Array, Array, Array]
+NEWCOMER: Trail = (0.0, FIRST_JITTER_DEG, 0.0), (0.0, FIRST_JITTER_DEG, 0.0), 0.0, 0.0, 0.0, 0.0
 
 
 class Motion(NamedTuple):
@@ -51,11 +40,10 @@ class Motion(NamedTuple):
 
 def follow(xp: ModuleType, fit: Constants, was: Trail, head: Heads, elapsed_s: Array) -> tuple[Trail, Motion]:
     """Elementwise: for one head in floats, or for many in arrays. In no time, nothing is learnt."""
-    followed = was.settled_s > 0
-    yaw_jitter_deg, pitch_jitter_deg = was.yaw.jitter_deg, was.pitch.jitter_deg
-    turned_deg = turn(was.yaw.smooth_deg, head.yaw_deg) * followed
-    raised_deg = (head.pitch_deg - was.pitch.smooth_deg) * followed
-    shifting = _beyond(turned_deg / yaw_jitter_deg, raised_deg / pitch_jitter_deg, fit.shift_jitters)
+    yaw, pitch, x_m, y_m, trunk_deg, settled_s = was
+    followed = settled_s > 0
+    turned_deg, raised_deg = turn(yaw[0], head.yaw_deg) * followed, (head.pitch_deg - pitch[0]) * followed
+    shifting = _beyond(turned_deg / yaw[1], raised_deg / pitch[1], fit.shift_jitters)
     # A head at rest is read at its smoothed direction, and one that shifts ahead of its own.
     lead = ((1 + fit.lead) * shifting - 1) / fit.max_lead_deg
     smoothing, resting = xp.exp(-elapsed_s / fit.smooth_s), xp.exp(-elapsed_s / fit.rest_s) * followed
@@ -69,25 +57,25 @@ def follow(xp: ModuleType, fit: Constants, was: Trail, head: Heads, elapsed_s: A
         growth = xp.exp(xp.sign(abs(moved_deg) - jitter_deg) * elapsed_s / JITTER_S)
         sways = away_deg / (fit.new_look_deg + jitter_deg)
         jitter_deg = xp.clip(jitter_deg * growth, LEAST_JITTER_DEG, inf)
-        return Axis(angle_deg - moving_deg, jitter_deg, aim_deg - away_deg), aim_deg, sways
+        return (angle_deg - moving_deg, jitter_deg, aim_deg - away_deg), aim_deg, sways
 
-    yaw, yaw_deg, yaw_sways = advance(was.yaw, head.yaw_deg, turned_deg)
-    pitch, pitch_deg, pitch_sways = advance(was.pitch, head.pitch_deg, raised_deg)
+    yaw, yaw_deg, yaw_sways = advance(yaw, head.yaw_deg, turned_deg)
+    pitch, pitch_deg, pitch_sways = advance(pitch, head.pitch_deg, raised_deg)
     new_look = _beyond(yaw_sways, pitch_sways, 1.0)
     forgetting_hz = (new_look / fit.stay_s[0] + (1 - new_look) / fit.stay_s[1]) * head.posed
 
     pacing = xp.exp(-elapsed_s / PACE_S) * followed
-    gone_x_m, gone_y_m = (head.x_m - was.x_m) * pacing, (head.y_m - was.y_m) * pacing
+    gone_x_m, gone_y_m = (head.x_m - x_m) * pacing, (head.y_m - y_m) * pacing
     walking = _beyond(gone_x_m, gone_y_m, fit.walk_m)
-    twist_deg = turn(was.trunk_deg, head.trunk_deg) * followed
+    twist_deg = turn(trunk_deg, head.trunk_deg) * followed
     unsettling_hz = UNSETTLE_HZ * (walking + (twist_deg / xp.where(head.has_trunk, *fit.leash_deg)) ** 6)
-    settled_s = was.settled_s * xp.exp(-elapsed_s * (unsettling_hz + 1 / fit.trunk_s)) + elapsed_s
+    settled_s = settled_s * xp.exp(-elapsed_s * (unsettling_hz + 1 / fit.trunk_s)) + elapsed_s
     trunk_deg = head.trunk_deg - twist_deg * xp.exp(-elapsed_s * (unsettling_hz + 1 / (settled_s + SETTLE_S)))
-    return Trail(yaw, pitch, head.x_m - gone_x_m, head.y_m - gone_y_m, trunk_deg, settled_s), Motion(
+    return (yaw, pitch, head.x_m - gone_x_m, head.y_m - gone_y_m, trunk_deg, settled_s), Motion(
         yaw_deg,
         pitch_deg,
-        yaw.jitter_deg,
-        pitch.jitter_deg,
+        yaw[1],
+        pitch[1],
         trunk_deg,
         shifting,
         new_look,

@@ -20,7 +20,7 @@ NEAR_PART = 1.5  # looks at a target keep within this many times its distance of
 # Sightlines are stale once their age times the furthest that anyone has moved comes to this: after 1 s for
 # 4 cm, which is about 2° at a neighbour.
 STALE_M_S = 0.04
-FRESH_S = 0.25  # and never sooner than this
+FRESH_S = 0.3  # and never sooner than this
 MIN_DISTANCE_M = 0.05  # keeps angles finite when a head is at a target
 
 # Two-point Gauss-Legendre nodes have the mean and the variance of an evenly covered rectangle.

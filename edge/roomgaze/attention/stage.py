@@ -68,9 +68,9 @@ class Attention:
         self._time_s = -math.inf
         self._period_s = math.inf
         self._posterior: Floats | None = None
-        self._ids: list[int] = []  # those in sight, whose focus and odds follow from it
-        self._focus: tuple[str | None, ...] = ()
-        self._odds: list[dict[str | None, float]] = []
+        # From that, for those in sight.
+        self._focus: dict[int, str | None] = {}
+        self._odds: dict[int, dict[str | None, float]] = {}
 
     def step(self, time_s: float, people: People, speech: Speech | None = None) -> RoomState:
         """Advance to `time_s`, at which `people` are in sight and `speech` is heard."""
@@ -83,26 +83,22 @@ class Attention:
         self._time_s, self._period_s = time_s, elapsed_s or self._period_s
 
         ids = people.ids.tolist()
-        absent = (item for item in self._last_seen_s.items() if item[0] not in ids)
-        events += self._remove(
-            [p for p, seen_s in absent if time_s - seen_s >= self._absence_s], time_s, "left"
-        )
+        absent = {person: seen_s for person, seen_s in self._last_seen_s.items() if person not in ids}
+        gone = [person for person, seen_s in absent.items() if time_s - seen_s >= self._absence_s]
+        events += self._remove(gone, time_s, "left")
         if not (ids or self._last_seen_s):
             return self._state(time_s, people, (), (), events)
         elapsed_s = elapsed_s if self._last_seen_s else 0.0
-        seen_s = dict.fromkeys(ids, time_s)  # in the order of `people` where it can be, which spares padding
-        self._last_seen_s = (
-            seen_s if seen_s.keys() >= self._last_seen_s.keys() else self._last_seen_s | seen_s
-        )
+        if len(gone) == len(absent):  # then take the order of `people`, which spares padding them
+            self._last_seen_s = {}
+        self._last_seen_s.update(dict.fromkeys(ids, time_s))
 
         self._zones.step(elapsed_s, people)
         if speech:
             people = replace(people, speaking=speaking(speech, people.position_m, map(self._zones.of, ids)))
         self._estimate(elapsed_s, people)
-        focus, odds = self._focus, self._odds
-        self._looks.step(
-            time_s, elapsed_s, dict(zip(ids, focus, strict=True)), dict(zip(ids, odds, strict=True))
-        )
+        self._looks.step(time_s, elapsed_s, self._focus, self._odds)
+        focus, odds = tuple(self._focus.values()), list(self._odds.values())
         self._center.step(elapsed_s, people, focus)
         events += self._update_episodes(time_s, "looked_away")
         return self._state(time_s, self._postures.step(elapsed_s, people), focus, odds, events)
@@ -154,15 +150,15 @@ class Attention:
         ids, present = people.ids.tolist(), list(self._last_seen_s)
         everyone = people.padded(present)
         posterior = self._model.step(elapsed_s, everyone, self._sightlines.step(elapsed_s, everyone))
-        if posterior is not self._posterior or ids != self._ids:
-            names, focus, odds = [None, *self._target_names, *map(person_target, present)], [], []
+        if posterior is not self._posterior or ids != list(self._focus):
+            self._posterior, self._focus, self._odds = posterior, {}, {}
+            names = [None, *self._target_names, *map(person_target, present)]
             rows = dict(zip(present, posterior.tolist(), strict=True))
             poses = zip(ids, people.position_m.tolist(), people.yaw_deg.tolist(), strict=True)
             for person, (x_m, y_m, _), yaw_deg in poses:
                 row = [0.0] * len(names) if math.isnan(x_m + y_m + yaw_deg) else rows[person]
-                focus.append(names[row.index(max(row))])
-                odds.append(dict(zip(names, row, strict=True)))
-            self._posterior, self._ids, self._focus, self._odds = posterior, ids, tuple(focus), odds
+                self._focus[person] = names[row.index(max(row))]
+                self._odds[person] = dict(zip(names, row, strict=True))
 
     def _state(
         self,

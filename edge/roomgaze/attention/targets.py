@@ -1,5 +1,6 @@
 """The things in a room that people may look at."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ MAX_SIZE_M = 50.0  # larger than any room's furniture: such a number is in centi
 Length = Annotated[float, Field(gt=0, le=MAX_SIZE_M)]
 
 
+@lru_cache
 def person_target(person: int) -> str:
     """The name that a person has as someone's focus."""
     return f"{PERSON_PREFIX}{person}"

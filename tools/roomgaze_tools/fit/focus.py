@@ -12,7 +12,7 @@ from roomgaze.attention.components import Traits, lessons, place, remember, weig
 from roomgaze.attention.constants import Array, Constants
 from roomgaze.attention.focus import MAX_STEP_S
 from roomgaze.attention.habits import Habit, learn
-from roomgaze.attention.head_motion import Trail, follow
+from roomgaze.attention.head_motion import NEWCOMER, Trail, follow
 from roomgaze.core.progress import progress
 from roomgaze_tools.fit.examples import Example, batch
 
@@ -70,7 +70,7 @@ def odds_of(table: Table, people: Example) -> Array:
             remember(jnp, recent, seen.belief, motion, elapsed_s),
         ), seen.odds * now.heads.posed
 
-    trail = jax.tree.map(lambda value: np.full((count, 1), value), Trail())
+    trail = jax.tree.map(lambda value: np.full((count, 1), value), NEWCOMER)
     blank = jax.tree.map(jnp.asarray, (trail, Habit.blank(count), np.zeros((count, width))))
     return jax.lax.scan(jax.checkpoint(tick), blank, people)[1]
 
