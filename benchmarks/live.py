@@ -75,7 +75,7 @@ def measure(pid: int, subscriber: Subscriber, seconds: float) -> dict[str, Any]:
     return {
         "people": subscriber.heard("people")[-1],
         "first_state_s": first_s(b'"sensing":'),
-        "first_state_with_a_person_s": first_s(b'"position_m"'),
+        "first_state_with_a_person_s": first_s(b'"yaw_deg"'),
         "sensing_ok_s": round(ok_s, 1),
         "first_focus_started_s": first_s(b'"focus_started"'),
         **{key: health[key] for key in ("fps", "dropped_ticks", "tick_median_ms", "tick_p99_ms")},
