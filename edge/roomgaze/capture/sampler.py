@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from roomgaze.capture.view_watch import LOOK_S
+from roomgaze.core.arrays import Image
 from roomgaze.core.frame import Frame
 
 GRID = 12, 9  # of samples
@@ -15,7 +16,7 @@ class Sampler:
 
     def __init__(self) -> None:
         self._beat: float | None = None
-        self._samples = np.zeros((*GRID[::-1], 3), np.uint8)
+        self._samples: Image = np.zeros((*GRID[::-1], 3), np.uint8)
 
     def picks(self, frame: Frame) -> bool:
         beat, samples = frame.time_s // LOOK_S, cv2.resize(frame.image, GRID)

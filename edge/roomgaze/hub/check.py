@@ -13,6 +13,7 @@ from roomgaze.config import RoomFile, read_room
 from roomgaze.core.arrays import Floats
 from roomgaze.core.errors import InputError
 from roomgaze.core.problems import camera_problem
+from roomgaze.core.progress import progress
 from roomgaze.files.state_store import StateStore, state_folder
 from roomgaze.files.views import decode_views
 from roomgaze.geometry.camera import Camera
@@ -104,13 +105,14 @@ def _camera(room: RoomFile, cameras: Sequence[Camera], views: Mapping[int, Float
     name, status, believed = names[index], CameraStatus(names, ViewWatch(views)), False
     arrivals_s: list[float] = []
     with closing(poll_cameras(room, cameras, POLL_HZ, only=index)) as polls:
-        while not arrivals_s or arrivals_s[-1] - arrivals_s[0] < SAMPLE_S:
-            frames, problems = next(polls)
+        for frames, problems in progress(polls, f'camera "{name}"', bar_format="{desc}: tried for {elapsed}"):
             if problems:
                 return Finding("camera", False, problems[0].text)
             for frame in frames:
                 arrivals_s.append(frame.time_s)
                 believed |= bool(status.admit(frame.time_s, [frame]))
+            if arrivals_s and arrivals_s[-1] - arrivals_s[0] >= SAMPLE_S:
+                break
     if not believed and (fault := status.faults[index]):
         return Finding("camera", False, camera_problem(name, fault).text)
     rate_hz = (len(arrivals_s) - 1) / (arrivals_s[-1] - arrivals_s[0])
