@@ -8,6 +8,7 @@ Usage: python benchmarks/commands.py DATA [--beside CHECKOUT] [--only WORD ...]
 import argparse
 import compileall
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,10 @@ HERE = Path(__file__).parents[1]
 PACKAGES = {"roomgaze": "roomgaze", "roomgaze-tools": "roomgaze_tools"}
 SCALES = 1, 10
 REPEATED_UNDER_S, REPEATS = 1.0, 5  # the least counts
+# The peak memory that `wait4` gives is never less than the parent's, so a command leaves its own behind.
+NOTE_STATUS = (
+    "import atexit; atexit.register(lambda: open('status', 'w').write(open('/proc/self/status').read()))"
+)
 
 
 class Cost(NamedTuple):
@@ -48,7 +53,8 @@ class Inputs:
     def _meeting(self, scale: int) -> Path:
         """The true tracks of a minute of four people."""
         out = self._folder / f"meeting{scale}"
-        subprocess.run(argv([*simulate("meeting", out, self.data, scale), "--seed", 31]), check=True)
+        words = [*simulate("meeting", out, self.data, scale), "--seed", 31]
+        subprocess.run(argv(words), cwd=self._folder, check=True)
         return out
 
     def _footage(self, scale: int) -> Path:
@@ -144,7 +150,7 @@ def commands(make: Inputs) -> dict[str, Sequence[object] | Callable[[int], Seque
 
 
 def argv(words: Sequence[object]) -> list[str]:
-    start = f"from {PACKAGES[str(words[0])]}.cli import main; main()"
+    start = f"{NOTE_STATUS}; from {PACKAGES[str(words[0])]}.cli import main; main()"
     return [sys.executable, "-c", start, *map(str, words[1:])]
 
 
@@ -163,8 +169,11 @@ def run(words: Sequence[object], code: Path) -> Cost | None:
         start_s, quiet = time.monotonic(), dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         process = subprocess.Popen(argv(words), cwd=folder, env=environment, **quiet)
         _, process.returncode, used = os.wait4(process.pid, 0)
-        cost = Cost(time.monotonic() - start_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-    return None if process.returncode else cost
+        wall_s = time.monotonic() - start_s
+        if process.returncode:
+            return None
+        peak_kb = int(re.search(r"VmHWM:\s*(\d+)", Path(folder, "status").read_text())[1])
+    return Cost(wall_s, used.ru_utime + used.ru_stime, peak_kb / 1024)
 
 
 def least(words: Sequence[object], code: Path) -> Cost | None:

@@ -26,7 +26,7 @@ def replay(
     """
     from roomgaze.capture.recording import Recording
     from roomgaze.commands.overlay import Overlay, filmed
-    from roomgaze.commands.replay import replay_recording, replay_tracks
+    from roomgaze.commands.replay import decoded_ahead, replay_recording, replay_tracks
     from roomgaze.config import RoomFile, read_room
     from roomgaze.files.tracks import read_tracks
     from roomgaze.messages import ReplayLine, encode
@@ -41,7 +41,8 @@ def replay(
         recording = Recording(source, room.calibrated_cameras())
         if video and video.exists() and any(map(video.samefile, recording.paths)):
             raise InputError(f"{video}: this is part of the recording. Give --video another name.")
-        steps, cameras, places_m = replay_recording(recording, room), recording.cameras, None
+        steps = replay_recording(recording, room, ticks=decoded_ahead(recording))
+        cameras, places_m = recording.cameras, None
     else:
         steps, cameras, places_m = replay_tracks(tracks, room), [], tracks.position_m
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:

@@ -3,7 +3,8 @@
 import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeAlias
 
 from roomgaze.attention import Attention
 from roomgaze.capture.recording import Recording
@@ -17,6 +18,8 @@ from roomgaze.files.tracks import Tracks
 from roomgaze.hub.assembly import Installation
 from roomgaze.hub.sensing import MAX_GAP_S, SensingMonitor
 from roomgaze.perception.vision.models import Models
+
+Tick: TypeAlias = tuple[int, float, list[Frame]]  # as `Recording.ticks` gives them
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +37,9 @@ def replay_recording(
     recording: Recording,
     room: RoomFile,
     models: Models | None = None,
-    ticks: Iterable[tuple[int, float, list[Frame]]] | None = None,
+    ticks: Iterable[Tick] | None = None,
 ) -> Iterator[Step]:
-    """Gaps and cameras' faults are logged, as a live hub would. `ticks` are the recording's, if shared."""
+    """Gaps and cameras' faults are logged, as a live hub would. `ticks` replace the recording's own."""
     installation = Installation.build(room, recording.cameras, models)
     monitor = SensingMonitor(installation, views=recording.views | room.stored_views())
     problems, last_s = ProblemLog(), math.inf
@@ -47,6 +50,16 @@ def replay_recording(
         state, last_s = monitor.step(time_s, frames), time_s
         problems.update(monitor.problems())
         yield Step(frame, state, monitor.sensing, frames)
+
+
+def decoded_ahead(recording: Recording) -> Iterator[Tick]:
+    """Its ticks, each decoded on another thread while the last is in use."""
+    ticks = recording.ticks()
+    with ThreadPoolExecutor(1) as beside:
+        coming = beside.submit(lambda: next(ticks, None))
+        while tick := coming.result():
+            coming = beside.submit(lambda: next(ticks, None))
+            yield tick
 
 
 def replay_tracks(tracks: Tracks, room: RoomFile) -> Iterator[Step]:

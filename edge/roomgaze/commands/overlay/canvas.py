@@ -1,5 +1,6 @@
 """Smooth shapes at fractional pixels. A shape with an unknown (NaN) point is left out."""
 
+from functools import lru_cache
 from typing import TypeAlias
 
 import cv2
@@ -26,6 +27,7 @@ _PEOPLE: tuple[Colour, ...] = (
     (215, 230, 110),
 )
 _SHIFT = 4  # OpenCV takes fractional pixels as fixed-point numbers with this many binary places
+_ONE = 2**_SHIFT
 _FAR_PX = 1e5
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
@@ -56,9 +58,10 @@ class Canvas:
             cv2.fillPoly(self.image, [fixed], colour, cv2.LINE_AA, _SHIFT)
 
     def circle(self, centre: Floats, radius: float, colour: Colour, width: int = cv2.FILLED) -> None:
-        if (fixed := _fixed([*centre.tolist(), radius])) is not None:
-            x, y, fixed_radius = fixed.tolist()
-            cv2.circle(self.image, (x, y), fixed_radius, colour, width, cv2.LINE_AA, _SHIFT)
+        x, y = centre.tolist()
+        if abs(x) + abs(y) + radius < _FAR_PX:
+            fixed = round(x * _ONE), round(y * _ONE)
+            cv2.circle(self.image, fixed, round(radius * _ONE), colour, width, cv2.LINE_AA, _SHIFT)
 
     def arrow(self, tail: Floats, tip: Floats, colour: Colour) -> None:
         """Draw an arrow with a dark edge, to stand out on any picture."""
@@ -78,17 +81,23 @@ class Canvas:
         self, words: str, at: ArrayLike, colour: Colour, align: float = 0.5, plate: Colour | None = None
     ) -> None:
         """`align` runs from 0, which starts the text at `at`, to 1, which ends it there."""
-        if (fixed := _fixed(at)) is None:
+        x, y = np.asarray(at).tolist()
+        if not abs(x) + abs(y) < _FAR_PX:
             return
-        words = anyascii(words)  # OpenCV 4 draws nothing else, and a hub has no fonts
-        (width, _), _ = cv2.getTextSize(words, _FONT, 0.5, 1)
-        x, y = (round(each / 2**_SHIFT) for each in fixed.tolist())
+        (words, width), y = _spelt(words), round(y)
         x = max(4, min(round(x - align * width), self.image.shape[1] - width - 4))
         if plate:
             cv2.rectangle(self.image, (x - 4, y - 9), (x + width + 4, y + 10), plate, cv2.FILLED)
         cv2.putText(self.image, words, (x, y + 5), _FONT, 0.5, colour, 1, cv2.LINE_AA)
 
 
+@lru_cache
+def _spelt(words: str) -> tuple[str, int]:
+    """In ASCII, since OpenCV 4 draws nothing else and a hub has no fonts; and its width."""
+    letters = anyascii(words)
+    return letters, cv2.getTextSize(letters, _FONT, 0.5, 1)[0][0]
+
+
 def _fixed(points: ArrayLike) -> Image | None:
-    scaled = np.multiply(points, 2**_SHIFT)
-    return scaled.round().astype(np.int32) if abs(scaled).max(initial=0) < _FAR_PX * 2**_SHIFT else None
+    scaled = np.multiply(points, _ONE)
+    return scaled.round().astype(np.int32) if abs(scaled).max(initial=0) < _FAR_PX * _ONE else None
