@@ -6,6 +6,7 @@ from roomgaze.core.arrays import Image
 from roomgaze.core.thumbnail import MARGIN_PX
 
 KEY_FRAME_GAP_S = 20.0  # the longest that is supported; between key frames, a still room's pictures are equal
+USUAL_GAP_S = 2.0  # between key frames
 FROZEN_S = KEY_FRAME_GAP_S + 4.0
 # x264, given one picture over and over, makes the same few pictures of it after each key frame, once its
 # rate control has settled, which takes up to 5 s. They differ by up to 9 levels.
@@ -23,8 +24,8 @@ class FreezeWatch:
 
     @property
     def suspects(self) -> bool:
-        """Whether a picture has lately been held. It must then get every picture, to see that one return."""
-        return bool(self._held_s)
+        """Whether a picture has been held for unusually long. To see it return takes every picture."""
+        return self._longest_s() > USUAL_GAP_S
 
     def is_frozen(self, time_s: float, thumbnail: Image) -> bool:
         """Take in the next picture."""
@@ -37,4 +38,7 @@ class FreezeWatch:
         elif cv2.countNonZero(change) < HELD_SHARE * change.size:
             key = hash(picture.tobytes())
             self._held_s[key] = self._held_s.get(key, [time_s])[0], time_s
-        return any(last_s - first_s > FROZEN_S for first_s, last_s in self._held_s.values())
+        return self._longest_s() > FROZEN_S
+
+    def _longest_s(self) -> float:
+        return max((last_s - first_s for first_s, last_s in self._held_s.values()), default=0.0)

@@ -15,7 +15,7 @@ class PicturePool:
     """Pictures would leave holes in the heap, and to map each one anew costs as much as to convert it."""
 
     def __init__(self) -> None:
-        self._spare: deque[Image] = deque(maxlen=1)
+        self._spare: deque[Image] = deque(maxlen=2)
 
     def retrieve(self, video: cv2.VideoCapture) -> Image | None:
         """The picture that was last grabbed, in BGR. It stays as it is while it or any view of it is held."""
