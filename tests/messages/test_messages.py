@@ -17,12 +17,12 @@ def test_a_line_of_replay():
     line = ReplayLine.at_frame(186, "lounge", STATE, "ok")
     assert encode(line) == encode(ReplayLine.model_validate(line))
     assert encode(line) == (
-        '{"schema": 1, "room": "lounge", "time_s": 12.4, "sensing": "ok", "people": [{"id": 3, '
-        '"position_m": [3.0, 2.0, 1.2], "yaw_deg": 128.0, "yaw_sigma_deg": 5.0, "pitch_deg": 0.0, '
-        '"focus": "客厅", "focus_confidence": 0.86, "posture": null, "trunk_yaw_deg": null, "zone": null, '
-        '"speaking": null}], "frame": 186, '
-        '"events": [{"event_type": "focus_started", "time_s": 12.4, "person": 3, "target": "客厅", '
-        '"zone": null}]}'
+        '{"schema":1,"room":"lounge","time_s":12.4,"sensing":"ok","people":[{"id":3,'
+        '"position_m":[3.0,2.0,1.2],"yaw_deg":128.0,"yaw_sigma_deg":5.0,"pitch_deg":0.0,'
+        '"focus":"客厅","focus_confidence":0.86,"posture":null,"trunk_yaw_deg":null,"zone":null,'
+        '"speaking":null}],"frame":186,'
+        '"events":[{"event_type":"focus_started","time_s":12.4,"person":3,"target":"客厅",'
+        '"zone":null}]}'
     )
 
 

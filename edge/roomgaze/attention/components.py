@@ -64,8 +64,8 @@ class Components(NamedTuple):
     stray_pitch: Array  # (people, 1)
     has_pitch: Array
     extent_deg: Array  # in yaw
-    new_strain: Array  # against a square degree between the eyes and the head, at a new look
-    old_strain: Array
+    strain: Array  # against a square degree between the eyes and the head
+    relief: Array  # and how much less at a new look
     visible: Array
 
 
@@ -108,7 +108,7 @@ def place(
 
     scores = habit.log_likelihood + xp.where(heads.has_trunk, *traits.habit_priors)
     habits = xp.exp(scores - scores.max(axis=1, keepdims=True))
-    unseen_strain = (1 - heads.has_trunk) * (fit.unseen_strain / STRAIN_DEG**2)
+    unseen_strain = traits.is_thing * ((1 - heads.has_trunk) * (fit.unseen_strain / STRAIN_DEG**2))
     return Components(
         traits,
         (habits / habits.sum(axis=1, keepdims=True))[..., None],
@@ -122,8 +122,8 @@ def place(
         1 + (fit.stray_pitch - 1) * heads.has_pitch,
         foci.has_pitch * heads.has_pitch,
         foci.yaw_extent_deg,
-        traits.is_gaze * (fit.strain[0] / STRAIN_DEG**2),
-        traits.is_gaze * (fit.strain[1] / STRAIN_DEG**2) + traits.is_thing * unseen_strain,
+        traits.is_gaze * (fit.strain[1] / STRAIN_DEG**2) + unseen_strain,
+        traits.is_gaze * ((fit.strain[1] - fit.strain[0]) / STRAIN_DEG**2) + unseen_strain,
         xp.sign(foci.visible),
     )
 
@@ -138,7 +138,7 @@ def weigh(xp: ModuleType, fit: Constants, placed: Components, motion: Motion, re
 
     # Walkers look ahead, and nobody keeps their eyes far to one side for long.
     aside_deg = xp.maximum(abs(eyes_deg) - placed.extent_deg, 0.0)
-    strain = (placed.old_strain + (placed.new_strain - placed.old_strain) * new_look) * aside_deg * aside_deg
+    strain = (placed.strain - placed.relief * new_look) * aside_deg * aside_deg
     weight = placed.weight * pitch * xp.exp(traits.walking * motion.walking - strain)
     now = weight * (likelihood @ placed.habits)[..., 0]
 

@@ -28,7 +28,7 @@ class _Weighing(NamedTuple):
     motion: Motion  # the same, in columns
     seen: Weighed
     focus: list[int]
-    changed: bool  # a new focus may be a misreading, which must not stand for longer than it lasted
+    lost: bool  # whether someone's focus has just left its target: a misreading must not stand for long
 
 
 class HabitModel:
@@ -72,7 +72,7 @@ class HabitModel:
         if not last or self._unplaced_s >= PLACE_S or lines is not self._lines or known != self._known:
             self._known = known
             last = self._place_and_learn(columns(heads), motions, lines)
-        elif last.changed or max(map(strayed, last.motions, motions)) * self._unweighed_s >= REST_S:
+        elif last.lost or max(map(strayed, last.motions, motions)) * self._unweighed_s >= REST_S:
             last = self._weigh(motions, columns(motions))
         self._last = last
         return np.asarray(last.seen.odds)
@@ -92,7 +92,8 @@ class HabitModel:
             self._recent = remember(np, self._recent, last.seen.belief, last.motion, self._unweighed_s)
         seen, self._unweighed_s = weigh(np, self._fit, self._components, motion, self._recent), 0.0
         focus = seen.odds.argmax(axis=1).tolist()
-        return _Weighing(motions, motion, seen, focus, not last or focus != last.focus)
+        lost = not last or any(was and was != now for was, now in zip(last.focus, focus, strict=True))
+        return _Weighing(motions, motion, seen, focus, lost)
 
     def retarget(self, targets: Sequence[Target]) -> None:
         """Keep what has been learnt of each person, and their looks at the targets that stay."""

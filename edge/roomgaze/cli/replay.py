@@ -1,5 +1,6 @@
 """`roomgaze replay`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -31,6 +32,7 @@ def replay(
     from roomgaze.files.tracks import read_tracks
     from roomgaze.messages import ReplayLine, encode
 
+    gc.freeze()  # a collection need not go through the libraries again and again
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name a recording's folder or a tracks CSV.")
     room = read_room(room_file) if room_file else RoomFile.bare(source.resolve().stem)

@@ -1,11 +1,15 @@
 """The topic `state`, and the lines that `roomgaze replay` prints."""
 
+import numpy as np
 from pydantic import Field
 
 from roomgaze.core.people import POSTURES, UNKNOWN_POSTURE, Posture
 from roomgaze.core.state import RoomState, Sensing
 from roomgaze.messages.event import EventFields
-from roomgaze.messages.wire import SCHEMA, Envelope, JsonObject, PersonId, WireModel, rounded
+from roomgaze.messages.wire import SCHEMA, Envelope, JsonObject, PersonId, WireModel
+
+# Rounding steps in a unit: of x, y, z, yaw, trunk yaw, sigma, pitch, confidence and speaking.
+_STEPS = 10.0 ** np.array([3, 3, 3, 1, 1, 1, 1, 3, 2])[:, None]
 
 
 class Person(WireModel):
@@ -59,31 +63,27 @@ class ReplayLine(StateMessage):
 
 def _fields(room: str, state: RoomState, sensing: Sensing, epoch_s: float) -> JsonObject:
     own = state.people
-    heads = own.ids, own.position_m, own.yaw_deg, own.yaw_sigma_deg, own.pitch_deg
-    columns = *heads, own.posture, own.trunk_yaw_deg, own.speaking, state.focus_confidence
+    angles = own.yaw_deg, own.trunk_yaw_deg, own.yaw_sigma_deg, own.pitch_deg
+    steps = np.rint(np.array([*own.position_m.T, *angles, state.focus_confidence, own.speaking]) * _STEPS)
+    steps[3:5] %= 3600  # after rounding, which takes 359.96 to 360
+    table = np.where(np.isfinite(steps), steps / _STEPS + 0.0, np.array(None))  # adding zero mends -0.0
     people = [
         {
             "id": id_,
-            "position_m": (rounded(x, 3), rounded(y, 3), rounded(z, 3)),
-            "yaw_deg": _rounded_yaw(yaw),
-            "yaw_sigma_deg": rounded(sigma, 1),
-            "pitch_deg": rounded(pitch, 1),
+            "position_m": (x, y, z),
+            "yaw_deg": yaw,
+            "yaw_sigma_deg": sigma,
+            "pitch_deg": pitch,
             "focus": focus,
-            "focus_confidence": rounded(confidence, 3) or 0.0,
+            "focus_confidence": confidence or 0.0,
             "posture": None if posture == UNKNOWN_POSTURE else POSTURES[posture],
-            "trunk_yaw_deg": _rounded_yaw(trunk),
+            "trunk_yaw_deg": trunk,
             "zone": state.zone_of.get(id_),
-            "speaking": rounded(speaking, 2),
+            "speaking": speaking,
         }
-        for focus, id_, (x, y, z), yaw, sigma, pitch, posture, trunk, speaking, confidence in zip(
-            state.focus, *[column.tolist() for column in columns], strict=True
+        for id_, focus, posture, (x, y, z, yaw, trunk, sigma, pitch, confidence, speaking) in zip(
+            own.ids.tolist(), state.focus, own.posture.tolist(), table.T.tolist(), strict=True
         )
     ]
     time_s = round(state.time_s + epoch_s, 3)
     return {"schema": SCHEMA, "room": room, "time_s": time_s, "sensing": sensing, "people": people}
-
-
-def _rounded_yaw(yaw_deg: float) -> float | None:
-    """From 0 up to 360. It wraps again after rounding, which takes 359.96 to 360."""
-    near_deg = rounded(yaw_deg % 360.0, 1)
-    return None if near_deg is None else near_deg % 360.0

@@ -1,11 +1,11 @@
 """What all messages share: the envelope, the rounding and the encoding."""
 
-import json
 import math
 import time
 from typing import Annotated, Any, Final, Literal, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic_core import to_json
 
 SCHEMA: Final = 1  # additions do not change it
 
@@ -53,6 +53,4 @@ def epoch_s() -> float:
 
 def encode(message: WireModel | JsonObject) -> str:
     """One line of JSON. A plain object may hold models."""
-    return json.dumps(
-        message, ensure_ascii=False, allow_nan=False, default=lambda model: model.model_dump(by_alias=True)
-    )
+    return to_json(message, by_alias=True, inf_nan_mode="null").decode()
