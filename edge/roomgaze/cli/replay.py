@@ -32,7 +32,7 @@ def replay(
     from roomgaze.files.tracks import read_tracks
     from roomgaze.messages import ReplayLine, encode
 
-    gc.freeze()  # a collection need not go through the libraries again and again
+    gc.set_threshold(50_000)  # there are many small objects, and hardly a cycle to collect
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name a recording's folder or a tracks CSV.")
     room = read_room(room_file) if room_file else RoomFile.bare(source.resolve().stem)
