@@ -119,3 +119,9 @@ def test_a_full_disk_is_named(tmp_path):
     assert result.returncode != 0
     assert result.stderr.startswith("output: the disk is full.")
     assert "Traceback" not in result.stderr
+
+
+def test_a_video_that_does_not_fit_on_the_disk_is_an_error(tmp_path):
+    command = ["prlimit", "--fsize=3000", ROOMGAZE, "replay", write_tracks(tmp_path, seconds=2, fps=5)]
+    result = subprocess.run([*command, "--video", tmp_path / "out.mp4"], capture_output=True, text=True)
+    assert (result.returncode, "Make room" in result.stderr) == (1, True)

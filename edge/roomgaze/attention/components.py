@@ -1,6 +1,6 @@
 """The habit model's mixture: where each focus would put each head, and which of them a head agrees with.
 
-`place` does all that changes slowly, so that `weigh`, which runs in most ticks, has little left to do.
+`place` does all that changes slowly, so that `weigh`, which runs more often, has little left to do.
 """
 
 from types import ModuleType

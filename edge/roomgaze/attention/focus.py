@@ -88,12 +88,16 @@ class HabitModel:
         return now
 
     def _weigh(self, motions: list[Motion], motion: Motion) -> _Weighing:
-        if last := self._last:
-            self._recent = remember(np, self._recent, last.seen.belief, last.motion, self._unweighed_s)
-        seen, self._unweighed_s = weigh(np, self._fit, self._components, motion, self._recent), 0.0
+        self._remember()
+        seen, last = weigh(np, self._fit, self._components, motion, self._recent), self._last
         focus = seen.odds.argmax(axis=1).tolist()
         lost = not last or any(was and was != now for was, now in zip(last.focus, focus, strict=True))
         return _Weighing(motions, motion, seen, focus, lost)
+
+    def _remember(self) -> None:
+        if last := self._last:
+            self._recent = remember(np, self._recent, last.seen.belief, last.motion, self._unweighed_s)
+        self._unweighed_s = 0.0
 
     def retarget(self, targets: Sequence[Target]) -> None:
         """Keep what has been learnt of each person, and their looks at the targets that stay."""
@@ -117,6 +121,7 @@ class HabitModel:
         def foci(ids: list[int], targets: Sequence[Target]) -> list[object]:
             return [*enumerate(IDLE), *(target.name for target in targets), *ids]
 
+        self._remember()
         before = list(self._trails)
         recent = _carried(self._recent.T, foci(before, self._targets), foci(ids, targets)).T
         self._recent = _carried(recent, before, ids)

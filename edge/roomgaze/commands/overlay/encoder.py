@@ -32,7 +32,7 @@ YUV420P, SEARCH_CHILDREN = 0, 1  # FFmpeg's numbers
 
 
 class _Frame(ctypes.Structure):
-    """The start of AVFrame, which is the same in FFmpeg 4 to 9."""
+    """The start of AVFrame, which has not moved between OpenCV 4.11 and 5.1."""
 
     _fields_ = (
         ("data", c_void_p * 8),

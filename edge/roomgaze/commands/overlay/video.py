@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from roomgaze.capture.decoder import open_video
 from roomgaze.commands.overlay.canvas import BACKGROUND
 from roomgaze.commands.overlay.encoder import Vp9Writer
 from roomgaze.commands.overlay.plan import PLAN_PX, FloorPlan
@@ -75,3 +76,5 @@ def filmed(steps: Iterable[Step], overlay: Overlay, path: Path) -> Iterator[Step
             yield step
         for write in writes:
             write.result()
+    if image is not None and not open_video(str(path.resolve())).isOpened():  # the writer says nothing
+        raise InputError(f"{path}: cut short, so it cannot be played. Make room, or write to another disk.")
