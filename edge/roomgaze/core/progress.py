@@ -1,6 +1,7 @@
 """How every command shows that it is getting on."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -18,5 +19,7 @@ def progress(items: Iterable[Item], what: str, total: float | None = None, **opt
     from tqdm import tqdm  # a running hub never needs it
 
     usual: dict[str, Any] = {"delay": DELAY_S, "leave": False, "disable": os.environ.get(NO_BARS) or None}
+    columns, lines = shutil.get_terminal_size()  # a serial console has no size, and tqdm would show nothing
+    usual |= {"ncols": columns - 1, "nrows": lines}
     with tqdm(items, what, total, **usual | options) as bar:
         yield from bar
