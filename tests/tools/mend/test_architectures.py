@@ -15,7 +15,7 @@ from roomgaze_tools.crops import read_crops, write_crops
 from roomgaze_tools.mend.convert import convert
 from roomgaze_tools.verify.data import Data
 from roomgaze_tools.verify.limits import Limits
-from roomgaze_tools.verify.rooms import pipeline_scores
+from roomgaze_tools.verify.rooms import Replay
 
 IMAGENET = {"channels": "rgb", "mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 DECLARATION = Declaration.model_validate({"input": {"size_px": 64, **IMAGENET}, "yaw": {"form": "sin_cos"}})
@@ -39,4 +39,4 @@ def test_it_fills_the_yaw_role_in_full_int8_and_says_what_torch_says(factory, sl
         estimate_poses(each, pictures, np.zeros(len(pictures))) for each in (models.yaw, InTorch(source))
     )
     assert np.abs(wrap(said.mean_yaw_deg - wanted.mean_yaw_deg)).mean() < 3
-    assert pipeline_scores({"int8": models}, Data(clip))["int8"]["found"].values.mean() > 85
+    assert Replay({"int8": models}, Data(clip)).scores()["int8"]["found"].values.mean() > 85

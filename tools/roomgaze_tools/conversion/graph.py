@@ -227,7 +227,9 @@ class Graph:
             interpreter.set_tensor(self.input, some)
             interpreter.invoke()
             values = {tensor: self.dequantized(tensor, interpreter.get_tensor(tensor)) for tensor in tensors}
-            yield values | {each: floors[each](values[each]) for each in floors.keys() & values.keys()}
+            values |= {each: floors[each](values[each]) for each in floors.keys() & values.keys()}
+            yield values
+            values.clear()  # before the next are made: a detector's take 60 MB
 
     def _floors(self) -> dict[int, Callable[[Floats], Floats]]:
         """For a max pool's padding, which is minus infinity, and for a hard-swish below its shut gate."""

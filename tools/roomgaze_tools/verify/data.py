@@ -1,9 +1,9 @@
 """The labelled pictures on which networks are tried."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from roomgaze import bundled
 from roomgaze.capture.recording import Recording
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.errors import InputError
+from roomgaze.core.frame import Frame
 from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.camera import Camera
 from roomgaze_tools.crops import LABELS, USUAL, Crop, Framing, crops_of_view, read_crops
@@ -20,6 +21,8 @@ HELD_OUT, HELD_OUT_TURNS = Path(__file__).parent / "held_out", Path(__file__).pa
 # Of a recording, for its crops and for the detector. With half as many, what int8 costs the shipped detector
 # is read as 0.4 to 1.0 points of recall, by which half is taken, and the limit is 1.
 MAX_MOMENTS = 100
+
+Tick: TypeAlias = tuple[int, float, list[Frame]]
 
 
 class View(NamedTuple):
@@ -63,11 +66,14 @@ class Data:
             )
         return self._crops[framing]
 
-    def views(self) -> Iterator[View]:
+    def views(self, ticks: Iterable[Tick] | None = None) -> Iterator[View]:
+        """From the recording's `ticks`, if someone else decodes them."""
         recording, truth = self.open_recording(), read_tracks(self.recording / "truth.csv")
         listed = dict(truth.frames())
         stride, angles_deg = len(listed) // MAX_MOMENTS + 1, np.column_stack([truth.yaw_deg, truth.pitch_deg])
-        moments = ((listed[frame], frames) for frame, _, frames in recording.ticks() if frame in listed)
+        moments = (
+            (listed[frame], frames) for frame, _, frames in ticks or recording.ticks() if frame in listed
+        )
         number = None
         for number, (rows, frames) in enumerate(moments):
             for frame in frames if number % stride == 0 else ():

@@ -1,18 +1,18 @@
 """The detector and the whole pipeline, against a recording's truth."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
-from itertools import repeat
 
 import numpy as np
 
 from roomgaze.commands.replay import replay_recording
 from roomgaze.config import RoomFile
 from roomgaze.core.arrays import Floats
-from roomgaze.core.frame import Frame
 from roomgaze.core.people import People
+from roomgaze.files.cameras import MAX_CAMERAS
 from roomgaze.files.tracks import Tracks, read_tracks
 from roomgaze.geometry.angles import wrap
 from roomgaze.perception.vision.detector import Detector, last_output
@@ -23,7 +23,7 @@ from roomgaze_tools.crops import head_px, in_view
 from roomgaze_tools.evaluate.heads import BLOCK_S, MISSED, match_heads
 from roomgaze_tools.evaluate.inputs import room_of
 from roomgaze_tools.evaluate.trial import perceived_trial
-from roomgaze_tools.verify.data import Data, View
+from roomgaze_tools.verify.data import Data, Tick, View
 from roomgaze_tools.verify.scores import Items, Scores
 
 ON_HEAD, ON_BODY = 0.5, 1.0  # in head sizes: how near a detection must put the head
@@ -31,15 +31,26 @@ BLOCK = 24  # pictures in a row are alike, so an interval draws them together
 
 
 def detection_scores(forms: Mapping[str, Network], views: Iterable[View]) -> dict[str, Scores]:
-    """The forms look at each picture at once, on a thread each."""
+    """Each form runs on a thread of its own, while the next views are made."""
     rows = {name: defaultdict[str, list[tuple[float, int]]](list) for name in forms}
-    detectors_of = cache(lambda camera: [Detector(network, camera) for network in forms.values()])
-    with ThreadPoolExecutor(len(forms)) as pool:
+    detector_of = cache(lambda name, camera: Detector(forms[name], camera))
+
+    def score(name: str, number: int, view: View) -> None:
+        said = detector_of(name, view.camera).people(view.picture)
+        for key, values in _detected(said, view, last_output(forms[name])).items():
+            rows[name][key] += [(value, number // BLOCK) for value in values]
+
+    with ExitStack() as stack:
+        threads, jobs = (
+            {name: stack.enter_context(ThreadPoolExecutor(1)) for name in forms},
+            deque[Future[None]](),
+        )
         for number, view in enumerate(views):
-            answers = pool.map(Detector.people, detectors_of(view.camera), repeat(view.picture))
-            for (name, network), said in zip(forms.items(), answers, strict=True):
-                for key, values in _detected(said, view, last_output(network)).items():
-                    rows[name][key] += [(value, number // BLOCK) for value in values]
+            jobs += [thread.submit(score, name, number, view) for name, thread in threads.items()]
+            while len(jobs) > MAX_CAMERAS * len(forms):
+                jobs.popleft().result()
+    for job in jobs:
+        job.result()
     return {
         name: {key: Items(*np.array(each, float).reshape(-1, 2).T) for key, each in own.items()}
         for name, own in rows.items()
@@ -56,20 +67,36 @@ def _detected(said: Bodies, view: View, output: str) -> dict[str, Floats]:
     return found | ({"bodies": 100 * bodies.any(axis=0)[shown]} if output == "body" else {})
 
 
-def pipeline_scores(forms: Mapping[str, Models], data: Data) -> dict[str, Scores]:
-    """The forms are replayed side by side, so that the videos are decoded once."""
-    room, truth = room_of(data.recording, None), read_tracks(data.recording / "truth.csv")
-    recording, due = data.open_recording(), list[tuple[int, float, list[Frame]]]()
-    replays = {
-        name: replay_recording(recording, room, each, iter(due.pop, None)) for name, each in forms.items()
-    }
-    ticks = {name: list[tuple[int, float, People]]() for name in forms}
-    for tick in recording.ticks():
-        for name, replay in replays.items():
-            due.append(tick)  # not itertools.tee, which holds on to dozens of ticks' pictures
-            step = next(replay)
-            ticks[name].append((step.frame, step.state.time_s, step.state.people))
-    return {name: _perceived(own, truth, room) for name, own in ticks.items()}
+class Replay:
+    """The whole pipeline in several forms, side by side, so that the videos are decoded once."""
+
+    def __init__(self, forms: Mapping[str, Models], data: Data) -> None:
+        self._forms, self._data, self._room = forms, data, room_of(data.recording, None)
+        self._seen: dict[str, list[tuple[int, float, People]]] = {}
+
+    def ticks(self) -> Iterator[Tick]:
+        """The recording's. The first time, each goes through the pipelines on its way."""
+        recording, due = self._data.open_recording(), list[Tick]()
+        if self._seen:
+            yield from recording.ticks()
+            return
+        self._seen = {name: [] for name in self._forms}
+        replays = [
+            replay_recording(recording, self._room, each, iter(due.pop, None))
+            for each in self._forms.values()
+        ]
+        for tick in recording.ticks():
+            yield tick
+            for seen, replay in zip(self._seen.values(), replays, strict=True):
+                due.append(tick)  # not itertools.tee, which holds on to dozens of ticks' pictures
+                step = next(replay)
+                seen.append((step.frame, step.state.time_s, step.state.people))
+
+    def scores(self) -> dict[str, Scores]:
+        if not self._seen:
+            deque(self.ticks(), maxlen=0)
+        truth = read_tracks(self._data.recording / "truth.csv")
+        return {name: _perceived(own, truth, self._room) for name, own in self._seen.items()}
 
 
 def _perceived(ticks: Sequence[tuple[int, float, People]], truth: Tracks, room: RoomFile) -> Scores:

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from roomgaze_tools.conversion.twin import answers_as_torch, float_twin
 from roomgaze_tools.crops import read_crops
 from roomgaze_tools.label.turns import nearest_turn
 from roomgaze_tools.verify.angles import crop_scores, owners_of
-from roomgaze_tools.verify.data import HELD_OUT_TURNS, Data
+from roomgaze_tools.verify.data import HELD_OUT_TURNS, Data, Tick
 from roomgaze_tools.verify.rooms import detection_scores
 from roomgaze_tools.verify.scores import Items, Scores
 
@@ -72,7 +72,9 @@ def checkpoint_of(folder: Path, entry: Entry) -> Path:
     return path
 
 
-def scores_of(source: Source, forms: Mapping[str, CropNetwork], data: Data) -> dict[str, Scores]:
+def scores_of(
+    source: Source, forms: Mapping[str, CropNetwork], data: Data, ticks: Iterable[Tick] | None = None
+) -> dict[str, Scores]:
     """Each form's. A detector's float model is not scored apart; it stands in for torch, if it can.
 
     Where both answer alike, it takes a third of the time.
@@ -83,7 +85,7 @@ def scores_of(source: Source, forms: Mapping[str, CropNetwork], data: Data) -> d
             source, quick, sampled_inputs(source, data)
         ):
             forms["torch"] = quick
-        return detection_scores(forms, data.views())
+        return detection_scores(forms, data.views(ticks))
     score = partial(crop_scores, data=data) if source.declaration else partial(_turn_scores, source)
     return {name: score(form) for name, form in forms.items()}
 

@@ -13,7 +13,7 @@ from roomgaze_tools.verify.data import Data
 from roomgaze_tools.verify.inspection import inspect
 from roomgaze_tools.verify.limits import Limits
 from roomgaze_tools.verify.report import Report
-from roomgaze_tools.verify.rooms import detection_scores, pipeline_scores
+from roomgaze_tools.verify.rooms import Replay, detection_scores
 from roomgaze_tools.verify.scores import Figures, paired
 from roomgaze_tools.verify.subject import Subject, checkpoint_of, scores_of
 
@@ -36,18 +36,20 @@ def verify(
     names = list(manifest.networks) if everything else _unproven(folder, baseline, data)
     subjects = {name: Subject.load(folder, name, factories) for name in names}
     report = Report(limits, unchanged=[name for name in dict.fromkeys(roles.values()) if name not in names])
+    # Opened again, and not as twins: a pipeline wipes those, while other threads score the detector.
+    opened = {name: each.source.open(each.float_model.content) for name, each in subjects.items()}
+    floats = {role: opened[name] for role, name in roles.items() if name in opened}
+    forms = {"float": floats and replace(models, **floats), "int8": models, "baseline": before}
+    replay = Replay({name: form for name, form in forms.items() if form}, data)
     for name, subject in subjects.items():
         log.info("Checking %s", name)
-        report.networks[name], found = inspect(
-            name, subject, data, limits, scores_of(subject.source, subject.forms, data)
-        )
+        scores = scores_of(subject.source, subject.forms, data, replay.ticks())
+        report.networks[name], found = inspect(name, subject, data, limits, scores)
         report.networks[name]["remedies"] = manifest.networks[name].recipe.get("remedies", [])
         report.checks += found
 
-    log.info("Replaying %s", data.folder if data.recording == data.folder else "the demo")
-    floats = {role: subjects[name].float_model for role, name in roles.items() if name in subjects}
-    forms = {"float": floats and replace(models, **floats), "int8": models, "baseline": before}
-    replayed = pipeline_scores({name: form for name, form in forms.items() if form}, data)
+    log.info("Checking the whole pipeline")
+    replayed = replay.scores()
     report.pipeline = paired({name: own for name, own in replayed.items() if name != "baseline"})
     report.checks += checks.bound_checks("pipeline", report.pipeline, limits)
 
