@@ -18,8 +18,8 @@ from roomgaze_tools.crops import LABELS, USUAL, Crop, Framing, crops_of_view, re
 from roomgaze_tools.evaluate.inputs import room_of
 
 HELD_OUT, HELD_OUT_TURNS = Path(__file__).parent / "held_out", Path(__file__).parent / "held_out_turns"
-# Of a recording, for its crops and for the detector. With half as many, what int8 costs the shipped detector
-# is read as 0.4 to 1.0 points of recall, by which half is taken, and the limit is 1.
+# Of a recording, for its crops and for the detector. Fewer will not do: on every other one, the shipped
+# detector's loss of recall reads from 0.4 to 1.0 points, and the limit is 1.
 MAX_MOMENTS = 100
 
 Tick: TypeAlias = tuple[int, float, list[Frame]]

@@ -41,10 +41,8 @@ def detection_scores(forms: Mapping[str, Network], views: Iterable[View]) -> dic
             rows[name][key] += [(value, number // BLOCK) for value in values]
 
     with ExitStack() as stack:
-        threads, jobs = (
-            {name: stack.enter_context(ThreadPoolExecutor(1)) for name in forms},
-            deque[Future[None]](),
-        )
+        threads = {name: stack.enter_context(ThreadPoolExecutor(1)) for name in forms}
+        jobs = deque[Future[None]]()
         for number, view in enumerate(views):
             jobs += [thread.submit(score, name, number, view) for name, thread in threads.items()]
             while len(jobs) > MAX_CAMERAS * len(forms):

@@ -75,15 +75,10 @@ def checkpoint_of(folder: Path, entry: Entry) -> Path:
 def scores_of(
     source: Source, forms: Mapping[str, CropNetwork], data: Data, ticks: Iterable[Tick] | None = None
 ) -> dict[str, Scores]:
-    """Each form's. A detector's float model is not scored apart; it stands in for torch, if it can.
-
-    Where both answer alike, it takes a third of the time.
-    """
+    """Each form's. A detector's float model is not scored apart, but stands in for torch, which is slower."""
     if source.contract == "detector":
-        forms = dict(forms)
-        if (quick := forms.pop("float", None)) and answers_as_torch(
-            source, quick, sampled_inputs(source, data)
-        ):
+        forms, inputs = dict(forms), sampled_inputs(source, data)
+        if (quick := forms.pop("float", None)) and answers_as_torch(source, quick, inputs):
             forms["torch"] = quick
         return detection_scores(forms, data.views(ticks))
     score = partial(crop_scores, data=data) if source.declaration else partial(_turn_scores, source)
