@@ -109,7 +109,7 @@ def commands(make: Inputs) -> dict[str, Sequence[object] | Callable[[int], Seque
         "--version": ["roomgaze", "--version"],
         "--help": ["roomgaze", "--help"],
         "replay, 14 min of real tracks": [*replay, make.data / "focus" / "cocktail_party" / "tracks.csv"],
-        "replay --video, the demo": [*replay, demo, "--room", demo / "room.toml", *video],
+        "replay --video, the demo": [*replay, demo, *video],
         "replay, 1 min of tracks": tracks,
         "replay --video, 1 min of tracks": lambda scale: [*tracks(scale), *video],
         "replay, tracks of 6 people": lambda scale: [*replay, make.crowd(scale)],
