@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roomgaze.geometry import boxes
 from roomgaze.geometry.angles import wrap
 from roomgaze.geometry.camera import Camera, upright_axes
 from roomgaze.geometry.head import HEAD_SIZE_M
@@ -48,11 +49,17 @@ class IdealRoom:
             index, self._scans, self._scanned_s = self._scans % count, self._scans + 1, self.time_s
             scan = self._scan(index, heads_m[seen[:, index]], logit, changed, faceless)
             if overlooked:
-                scan = replace(scan, bodies=scan.bodies.select([]), change=lambda *_: (changed, 0.0))
+                scan = replace(
+                    scan,
+                    bodies=scan.bodies.select([]),
+                    change=lambda px, _: np.tile((changed, 0), (len(px), 1)),
+                )
         yaws_deg = np.broadcast_to(yaws_deg, seen.shape)
 
-        def read(tracks, wanted):
-            return self._readings(tracks.position_m, wanted, heads_m, seen & (not faceless), logit, yaws_deg)
+        def read(tracks):
+            return self._readings(
+                tracks.position_m, tracks.wanted, heads_m, seen & (not faceless), logit, yaws_deg
+            )
 
         self.tracker.step(self.tick_s, np.ones(count, bool), scan, read)
         tracks = self.tracker.tracks
@@ -76,9 +83,8 @@ class IdealRoom:
             posture=np.log(0.01 + 0.97 * np.eye(3)[posture]),
         )
 
-        def change(box, _):
-            there = ((head_px > box[:2] - 10) & (head_px < box[2:] + 10)).all(axis=1).any()
-            return changed * there, changed * there
+        def change(boxes_px, _):
+            return np.outer(boxes.inside(head_px, boxes_px, 10.0).any(axis=0), (changed, changed))
 
         return Scan(index, 0.0, bodies, change, self.time_s)
 
@@ -86,7 +92,7 @@ class IdealRoom:
         is_head, miss_m, yaw = (
             np.zeros(wanted.shape),
             np.zeros((*wanted.shape, 3)),
-            np.ones((*wanted.shape, 360)),
+            np.ones((*wanted.shape, 36)),
         )
         for track, camera in np.argwhere(wanted & seen.any(axis=0)):
             sights_m = heads_m - CAMERAS_M[camera]
@@ -96,5 +102,7 @@ class IdealRoom:
             if off_m[head := off_m.argmin()] < CAPTURE_M:
                 is_head[track, camera] = 1 / (1 + np.exp(-logit - 1))
                 miss_m[track, camera] = misses_m[head] + self.rng.normal(0, 0.01, 3)
-                yaw[track, camera] = np.exp(-0.5 * (wrap(np.arange(360) - yaws_deg[head, camera]) / 12) ** 2)
-        return Readings(np.zeros(len(self.cameras)), wanted, is_head, miss_m, yaw)
+                yaw[track, camera] = np.exp(
+                    -0.5 * (wrap(np.arange(0, 360, 10) - yaws_deg[head, camera]) / 12) ** 2
+                )
+        return Readings(np.zeros(len(self.cameras)), wanted, wanted, is_head, miss_m, yaw)

@@ -188,8 +188,8 @@ def test_a_still_lounge_is_quiet_for_all_its_posters(data):
 def test_an_empty_room_is_seldom_searched_and_a_newcomer_is_still_found_at_once(data, monkeypatch):
     cameras, models, looks = ring(4), Models.load(), []
     perception, rng, bodies = Perception(cameras, models), np.random.default_rng(0), crowd(data, 3)[:1]
-    detect = Detector.people
-    monkeypatch.setattr(Detector, "people", lambda *given: looks.append(1) or detect(*given))
+    detect = Detector.read
+    monkeypatch.setattr(Detector, "read", lambda *given: looks.append(1) or detect(*given))
 
     def watch(times_s, bodies):
         images = [picture(Canvas(camera), camera, bodies) for camera in cameras]

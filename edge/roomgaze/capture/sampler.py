@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from roomgaze.capture.view_watch import LOOK_S
 from roomgaze.core.arrays import Image
 from roomgaze.core.frame import Frame
+from roomgaze.core.thumbnail import LOOK_S
 
 GRID = 12, 9  # of samples
 JUMP = 0.1  # of their brightness; those who move about a real room seldom change as much

@@ -12,9 +12,9 @@ from roomgaze.capture.fingerprint import BETTER, UNKNOWN, change_of_view, finger
 from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.frame import Frame
 from roomgaze.core.problems import ProblemCode
+from roomgaze.core.thumbnail import LOOK_S
 from roomgaze.files.views import SHAPE
 
-LOOK_S = 0.5  # a beat of the clock, in which a camera gets one look
 # The search for a change takes 7 ms, so its verdict stands for a while, unless the likeness changes.
 VERDICT_S, STEADY = 10.0, 0.08
 FIRST_LOOKS = 10  # that must agree before a view is held against a camera; they outlast its start-up

@@ -6,6 +6,7 @@ from roomgaze.core.arrays import Image
 
 WIDTH_PX, HEIGHT_PX = 128, 96  # whatever the picture's shape, so a squeezed stream looks like the whole one
 CELL_PX = 4
+LOOK_S = 0.5  # a beat of the clock, in which each camera gets at least one look
 MARGIN_PX = 12  # at the top and at the bottom, where cameras and recorders print their clock and name
 
 

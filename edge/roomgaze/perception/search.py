@@ -1,27 +1,33 @@
 """Decides when the detector scans which camera, within a budget for the networks' work."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
-from roomgaze.core.arrays import Bools
+from roomgaze.core.arrays import Floats
 from roomgaze.core.frame import Frame
 from roomgaze.geometry.camera import Camera
 from roomgaze.perception.tracking.tracks import LiveTracks, Scan
 from roomgaze.perception.vision.background import Background
-from roomgaze.perception.vision.detector import Detector
+from roomgaze.perception.vision.rescan import Rescanner, Window
 from roomgaze.perception.vision.tflite import Network
 
-# Work is counted in crops of the pose network, of 17 M multiply-adds: 23 of them are 390 M a tick.
-CROPS_A_S, CROPS_A_SCAN = 23 * 15, 43
-LEAST_SCANS_A_S = 2.0  # however many crops a crowd takes
-# Between two scans of one camera: while it has something to settle, otherwise, and in an empty room.
-URGENT_S, ROUTINE_S, IDLE_S = 0.18, 1.2, 5.0
+# Work is counted in pixels of the detector's input, of 3,830 multiply-adds each.
+CROP_PX, WHOLE_SCAN_PX = 4_500, 195_000
+SCAN_PX = 25_000  # what any scan costs outside the network
+PX_A_S = 780_000  # 200 M multiply-adds a tick
+LEAST_PX_A_S = 600_000  # for scans, however many crops a crowd takes
+SLICE_PX = 60_000  # of one tick
+# Between two scans of one camera: while it has something to settle, while the cameras are being compared,
+# otherwise, and in an empty room.
+URGENT_S, COMPARED_S, ROUTINE_S, IDLE_S = 0.18, 1.2, 6.0, 20.0
 MARGIN = 0.15  # round a person's box, for their limbs and their shadow
 STIR_SHARE = 0.002  # of a picture: a newcomer at 10 m moves more
+SHADOW_SHARE = 0.012  # that must add up before a scan while people are known, whose shadows move too
 QUIET_S = 2.0
-PROMISING_LOG_ODDS = -1.0
+_WIDEN = np.eye(4) + MARGIN * np.kron([[1, -1], [-1, 1]], np.eye(2))
 
 
 class Search:
@@ -29,61 +35,97 @@ class Search:
 
     def __init__(self, cameras: Sequence[Camera], network: Network) -> None:
         self._cameras = cameras
-        self._detectors = [Detector(network, camera) for camera in cameras]
-        self.forget()
-
-    def forget(self) -> None:
-        self._backgrounds = [Background(camera) for camera in self._cameras]
-        self._scanned_s, self._stirred_s = np.full((2, len(self._cameras)), -np.inf)
+        self._backgrounds = [Background(camera) for camera in cameras]
+        self._scanners = [Rescanner(network, camera) for camera in cameras]
+        self._scanned_s, self._stirred_s = [-math.inf] * len(cameras), [-math.inf] * len(cameras)
+        self._stir = [0.0] * len(cameras)  # since the last scan of each
         self._time_s = -math.inf
         self._calm_s = 0.0  # for how long nobody has been known, and nothing has moved
-        self._credit = 0.0  # in scans
+        self._credit_px = 0.0
+        self._begun: tuple[int, float] | None = None  # the camera and the picture's time of a scan under way
+        self._windows = deque[Window]()  # that it has still to run
 
     @property
     def quiet(self) -> bool:
         return self._calm_s > QUIET_S
 
-    def step(self, time_s: float, frames: Sequence[Frame], tracks: LiveTracks, crops: int) -> Scan | None:
-        """`crops` were read at the last tick."""
+    def follow(self, tracks: LiveTracks, comparing: bool) -> None:
+        """Take the tracks as they now are. `comparing` is whether the cross-check needs scans."""
+        self._tracks, people, placed = tracks, tracks.person > 0, tracks.views >= 2
+        self._known = bool(people.any())
+        self._busy = self._known or bool((tracks.log_odds > 0).any())
+        comparing |= bool((people & ~placed).any())
+        self._routine_s = (COMPARED_S if comparing else ROUTINE_S) if self._known else IDLE_S
+        # While no person rests on two views, a late scan does more harm than a long tick.
+        self._slice_px = SLICE_PX if (people & placed).any() else math.inf
+        loose = np.where(people, ~placed & (tracks.adrift | tracks.walking), tracks.promising)
+        self._loose = np.flatnonzero(loose)
+
+    def step(self, time_s: float, frames: Sequence[Frame], delay_s: Floats, crops: int) -> Scan | None:
+        """`crops` were read at the last tick. Returns the scan that has ended in this one, if any."""
         elapsed_s, self._time_s = time_s - self._time_s, time_s
-        earned = max((CROPS_A_S * elapsed_s - crops) / CROPS_A_SCAN, LEAST_SCANS_A_S * elapsed_s)
-        self._credit = min(self._credit + earned, 2 * len(self._cameras))
+        earned_px = max(PX_A_S * elapsed_s - crops * CROP_PX, LEAST_PX_A_S * elapsed_s)
+        self._credit_px = min(self._credit_px + earned_px, 2 * len(self._cameras) * WHOLE_SCAN_PX)
         for frame in frames:
-            self._watch(time_s, frame, tracks)
-        busy = (tracks.log_odds > 0).any() or tracks.person.any() or self._stirred_s.max() == time_s
-        self._calm_s = 0.0 if busy or math.isinf(elapsed_s) else self._calm_s + elapsed_s
-        if self._credit < 1:
-            return None
+            self._watch(frame)
+        busy = self._busy or time_s in self._stirred_s or math.isinf(elapsed_s)
+        self._calm_s = 0.0 if busy else self._calm_s + elapsed_s
 
-        periods_s = np.where(self._urgent(tracks), URGENT_S, ROUTINE_S if tracks.person.any() else IDLE_S)
-        overdue = (time_s - self._scanned_s) / periods_s
-        frame = max(frames, key=lambda frame: overdue[frame.camera])
-        if overdue[index := frame.camera] < 1:
-            return None
-        self._credit, self._scanned_s[index], background = self._credit - 1, time_s, self._backgrounds[index]
-        bodies = self._detectors[index].people(frame.image)
-        return Scan(index, time_s - frame.time_s, bodies, background.change, background.age_s)
+        if not self._begun and self._credit_px >= 0:
+            overdue = [self._overdue(frame.camera) for frame in frames]
+            if max(overdue) >= 1:
+                self._begin(frames[overdue.index(max(overdue))], delay_s)
+        return self._continue(*self._begun) if self._begun else None
 
-    def _watch(self, time_s: float, frame: Frame, tracks: LiveTracks) -> None:
-        if (background := self._backgrounds[index := frame.camera]).is_due(time_s):
-            boxes_px = tracks.boxes_px(index, self._cameras[index])
-            spare_px = MARGIN * (boxes_px[:, 2:] - boxes_px[:, :2])
-            # One whom no network sees is not kept out, or a chair that they pushed would hold them for ever.
-            people = (
-                (tracks.person > 0)
-                & (tracks.detected.any(axis=1) | ~tracks.adrift)
-                & np.isfinite(boxes_px[:, 0])
-            )
-            background.update(time_s, frame.image, (boxes_px + np.hstack([-spare_px, spare_px]))[people])
+    def _begin(self, frame: Frame, delay_s: Floats) -> None:
+        index = frame.camera
+        self._windows += self._scanners[index].start(frame, self._slice_px)
+        self._begun = index, frame.time_s - delay_s[index]
+        self._scanned_s[index], self._stir[index] = self._time_s, 0.0
+
+    def _continue(self, index: int, taken_s: float) -> Scan | None:
+        scanner, background, spent_px = self._scanners[index], self._backgrounds[index], 0
+        while self._windows:
+            spent_px += (area_px := self._windows[0].area_px)
+            if spent_px > max(self._slice_px, area_px):
+                return None
+            scanner.run(self._windows.popleft())
+            self._credit_px -= area_px
+        if spent_px and spent_px + SCAN_PX > self._slice_px:
+            return None
+        self._begun, self._credit_px = None, self._credit_px - SCAN_PX
+        return Scan(index, self._time_s - taken_s, scanner.finish(), background.change, background.age_s)
+
+    def _watch(self, frame: Frame) -> None:
+        """Closely in an empty room, and while there is something to settle."""
+        background, index = self._backgrounds[frame.camera], frame.camera
+        closely = not self._known or len(self._loose) > 0 or self._time_s - self._stirred_s[index] < QUIET_S
+        if background.is_due(frame, closely):
+            background.update(frame.time_s, frame.thumbnail, self._people_px(index))
             if background.stir > STIR_SHARE:
-                self._stirred_s[index] = time_s
+                self._stirred_s[index], self._stir[index] = self._time_s, self._stir[index] + background.stir
 
-    def _urgent(self, tracks: LiveTracks) -> Bools:
-        """The cameras in which something unknown has moved, or that may show a track that needs scans."""
-        urgent = self._stirred_s > self._scanned_s
-        loose = tracks.views < 2
-        loose = np.where(tracks.person > 0, loose, tracks.log_odds > PROMISING_LOG_ODDS)
-        if loose.any() and not self.quiet:
-            urgent |= [camera.sees(tracks.position_m[loose]).any() for camera in self._cameras]
-            urgent |= tracks.detected[loose].any(axis=0)
-        return np.asarray(urgent)
+    def _people_px(self, index: int) -> Floats:
+        """One whom no network sees is left out, or a chair that they pushed would hold them for ever."""
+        if not self._known:
+            return np.empty((0, 4))
+        tracks = self._tracks
+        boxes_px = tracks.boxes_px(index, self._cameras[index])
+        seen = tracks.detected.any(axis=1) | ~tracks.adrift
+        return boxes_px[(tracks.person > 0) & seen & np.isfinite(boxes_px[:, 0])] @ _WIDEN
+
+    def _overdue(self, index: int) -> float:
+        """The time since a camera's last scan, in the periods that it needs."""
+        waited_s = self._time_s - self._scanned_s[index]
+        return waited_s / (URGENT_S if waited_s >= URGENT_S and self._is_urgent(index) else self._routine_s)
+
+    def _is_urgent(self, index: int) -> bool:
+        """Whether something unknown has moved in a camera, or it may show a track that needs scans."""
+        if self._stir[index] > SHADOW_SHARE * self._known:
+            return True
+        if self.quiet or not len(loose := self._loose):
+            return False
+        shown = self._tracks.detected[loose, index] | self._cameras[index].sees(
+            self._tracks.position_m[loose]
+        )
+        return bool(shown.any())

@@ -6,7 +6,7 @@ from roomgaze.geometry.floor import Floor
 from roomgaze.perception.tracking import MAX_PEOPLE
 from roomgaze.perception.tracking.bounds import Bounds
 from roomgaze.perception.tracking.duplicates import doubled
-from roomgaze.perception.tracking.occlusion import hidden_by
+from roomgaze.perception.tracking.occlusion import Sights, hidden_by
 from roomgaze.perception.tracking.tracks import LiveTracks
 
 SITTER = [(0.5, 0.2, 1.2)]
@@ -164,4 +164,4 @@ def test_of_two_people_on_one_head_one_stays():
         0.9,
         True,
     )
-    assert doubled(tracks, CAMERAS_M).tolist() == [False, True]
+    assert doubled(tracks, Sights(tracks.position_m, CAMERAS_M).overlapping).tolist() == [False, True]

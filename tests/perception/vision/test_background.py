@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rigs import corner_cameras
+from roomgaze.core.thumbnail import thumbnail
 from roomgaze.perception.search import STIR_SHARE
 from roomgaze.perception.vision.background import Background
 
@@ -32,8 +33,13 @@ class Watcher:
             noisy = (
                 (shown + self.rng.integers(-6, 7, shown.shape[:2])[..., None]).clip(0, 255).astype(np.uint8)
             )
-            self.background.update(self.time_s, noisy, people)
-        return self.background.change(BOX, NOBODY)
+            self.background.update(self.time_s, thumbnail(noisy), people)
+        return self.change(BOX)
+
+    def change(self, box, *in_front):
+        return tuple(
+            self.background.change(np.array([box, *in_front]), ~np.eye(1 + len(in_front), dtype=bool))[0]
+        )
 
 
 @pytest.fixture
@@ -61,7 +67,7 @@ def test_what_is_left_lying_about_becomes_background(watcher):
 def test_a_sleeper_stays_foreground_when_the_camera_changes_to_infrared(watcher):
     watcher.watch(5, with_someone(), BOX[None])
     assert watcher.watch(5, with_someone(260 - ROOM, 90), BOX[None])[0] > 0.9
-    assert watcher.background.change(np.array([200.0, 0, 320, 240]), NOBODY) == NONE
+    assert watcher.change([200.0, 0, 320, 240]) == NONE
 
 
 def test_a_playing_screen_soon_stirs_nothing(watcher):
@@ -74,4 +80,4 @@ def test_a_playing_screen_soon_stirs_nothing(watcher):
 
 def test_change_in_someone_else_s_box_is_theirs(watcher):
     watcher.watch(0.2, with_someone())
-    assert watcher.background.change(BOX + np.array([-40, 0, 40, 0]), BOX[None]) == NONE
+    assert watcher.change(BOX + np.array([-40, 0, 40, 0]), BOX) == NONE

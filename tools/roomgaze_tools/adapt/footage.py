@@ -97,7 +97,9 @@ class _Notes:
     def watch(self, number: int, recording: Recording, room: RoomFile, models: Models, most: int) -> None:
         """Until there are `most` crops in all."""
         self._number, self._throttle, cameras = number, Throttle(KEPT_HZ), recording.cameras
-        perception = Perception(cameras, models, room.floor, screens_of(room), observer=self._note)
+        perception = Perception(
+            cameras, models, room.floor, screens_of(room), observer=self._note, every_view=True
+        )
         for _, time_s, frames in recording.ticks():
             perception.step(time_s, frames)
             if perception.moved:
@@ -107,17 +109,18 @@ class _Notes:
                 return
 
     def _note(self, trace: Trace) -> None:
-        time_s, tracks, views, votes = trace.time_s, trace.tracks, trace.views, trace.tracks.votes
+        time_s, tracks, crops, votes = trace.time_s, trace.tracks, trace.crops, trace.tracks.votes
         if not self._throttle.admits(time_s):
             return
         held = (tracks.person > 0) & (np.count_nonzero(votes, axis=1) >= MIN_VIEWS)
-        track, camera = np.nonzero(views.looked)
+        crop, track = np.nonzero(crops.key[:, None] == tracks.key)
+        camera = crops.camera[crop]
         per_crop = [
             camera,
-            views.crops,
-            views.above_deg,
-            views.bearing_deg[views.looked],
-            votes[views.looked],
+            crops.images[crop],
+            crops.above_deg[crop],
+            crops.bearing_deg[crop],
+            votes[track, camera],
         ]
         moment = len(self.moments) + held.cumsum()[track] - 1
         self.views.append(tuple(each[held[track]] for each in (moment, *per_crop)))

@@ -17,6 +17,9 @@ OUTLIER_SHARE = 0.02  # of views that are plain wrong; without it, one could vet
 _FROM = (STATES_DEG - STATES_DEG[:, None]) % YAW_STATES
 _TURNS_DEG = wrap(_FROM)
 _NEAR = np.abs(_TURNS_DEG) <= 45
+_GAUSSIAN_EXPONENT = (
+    -0.5 * (2 * np.pi * np.fft.rfftfreq(YAW_STATES)) ** 2
+)  # of its spectrum, for a sigma of 1°
 _UNITS = np.exp(1j * np.radians(STATES_DEG))
 
 
@@ -35,6 +38,11 @@ def to_room(view_yaw: Floats, bearing_deg: Floats) -> Floats:
     return np.asarray(fine.take(starts + _FROM[np.rint(bearing_deg).astype(int) % YAW_STATES]))
 
 
+def turned(views: Floats, turn_deg: int) -> Floats:
+    """Distributions (..., YAW_STATES), after a turn."""
+    return np.asarray(views.take(_FROM[turn_deg], axis=-1))
+
+
 def mean_of_views(views: Floats, votes: Floats) -> Floats:
     """Equation 2: the likelihood from views (people, cameras, YAW_STATES) with votes (people, cameras)."""
     return np.asarray(np.einsum("pc,pcs->ps", votes, views) + (votes.sum(axis=1, keepdims=True) == 0))
@@ -43,13 +51,12 @@ def mean_of_views(views: Floats, votes: Floats) -> Floats:
 def product_of_views(views: Floats, votes: Floats) -> Floats:
     """As `mean_of_views`, but a sharp view outweighs a vague one."""
     floored = views + OUTLIER_SHARE / YAW_STATES * views.sum(axis=2, keepdims=True)
-    return np.asarray(np.exp(np.einsum("pc,pcs->ps", votes, np.log(floored))))
+    return np.asarray(np.exp((votes[:, None] @ np.log(floored))[:, 0]))
 
 
 def predict(belief: Belief, turn_sigma_deg: float) -> Belief:
     """Equations 3 and 4: spread the belief by how far a head may have turned."""
-    kernel = np.exp(-0.5 * (_TURNS_DEG[0] / max(turn_sigma_deg, 1e-3)) ** 2)
-    spread = np.fft.irfft(np.fft.rfft(belief) * np.fft.rfft(kernel), n=YAW_STATES)
+    spread = np.fft.irfft(np.fft.rfft(belief) * np.exp(_GAUSSIAN_EXPONENT * turn_sigma_deg**2), n=YAW_STATES)
     return normalize(np.maximum(spread, 1e-14))  # the transform's rounding can dip below zero
 
 

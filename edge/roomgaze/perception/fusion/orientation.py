@@ -42,21 +42,22 @@ class Orientation:
         self._keys: Ints = np.empty(0, int)
         self.belief = bayes.uniform(0)
         self.pitch_deg: Floats = np.empty(0)
+        self.trunk_deg: Floats = np.empty(0)  # as of the last `update_trunk`
         self._trunk: Floats = np.empty((0, 2))
-
-    @property
-    def trunk_deg(self) -> Floats:
-        return np.where(np.hypot(*self._trunk.T) > LEAST_TRUNK, bearing(self._trunk), np.nan)
 
     def estimate(self, frames: Floats) -> tuple[Floats, Floats, Floats]:
         """Each yaw, its sigma and the pitch in the room, from those in the tracks' own `frames`."""
         yaw_deg, sigma_deg = bayes.estimate(self.belief)
-        pitch_deg = np.nan_to_num(self.pitch_deg)
-        facing = (direction(yaw_deg, pitch_deg)[:, None] @ frames)[:, 0]
-        # The nearer a tilted head comes to facing straight up, the less its yaw means.
-        level = np.hypot(facing[:, 0], facing[:, 1]) / np.cos(np.radians(pitch_deg))
-        sigma_deg = np.minimum(sigma_deg / level.clip(1e-3), VAGUEST_DEG)
-        return bearing(facing), sigma_deg, elevation(facing) + 0 * self.pitch_deg
+        pitch_deg = self.pitch_deg.copy()
+        if (tilted := frames[:, 2, 2] < 1).any():
+            own_deg = np.nan_to_num(pitch_deg[tilted])
+            facing = (direction(yaw_deg[tilted], own_deg)[:, None] @ frames[tilted])[:, 0]
+            # The nearer a tilted head comes to facing straight up, the less its yaw means.
+            sigma_deg[tilted] /= (np.hypot(facing[:, 0], facing[:, 1]) / np.cos(np.radians(own_deg))).clip(
+                1e-3
+            )
+            yaw_deg[tilted], pitch_deg[tilted] = bearing(facing), elevation(facing) + 0 * pitch_deg[tilted]
+        return yaw_deg, np.minimum(sigma_deg, VAGUEST_DEG), pitch_deg
 
     def predict(self, keys: Ints, elapsed_s: float) -> None:
         """Carry over the tracks with these keys, in this order; a new key starts with no opinion."""
@@ -85,3 +86,4 @@ class Orientation:
         self._trunk += (
             votes.any(axis=1, keepdims=True) * -math.expm1(-elapsed_s / TRUNK_LAG_S) * (seen - self._trunk)
         )
+        self.trunk_deg = np.where(np.hypot(*self._trunk.T) > LEAST_TRUNK, bearing(self._trunk), np.nan)

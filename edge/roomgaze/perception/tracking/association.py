@@ -14,7 +14,7 @@ from roomgaze.perception.vision.maps import Bodies
 GATE = 14.2  # chi-squared with three degrees of freedom, at 99.7%
 REACH_M = 1.6  # across a view: from a head to where it is after a fall, or to a poor guess at it
 SAME_RANGE = 0.4  # as a log ratio
-CLUTTER_COST, FOREGROUND_LOGIT = 8.0, 2.5
+CLUTTER_COST = 8.0
 TENTATIVE_COST = 4.0  # where a person and a tentative track both fit, the person gets the detection
 
 
@@ -23,16 +23,16 @@ def associate(
     heads_m: Floats,
     boxes_px: Floats,
     bodies: Bodies,
-    foreground: Floats,
+    strength: Floats,
     placed: Placed,
     index: int,
     camera: Camera,
 ) -> tuple[Ints, Ints, Bools]:
     """Pairs of a track and a detection, and whether each is within the gate.
 
-    `heads_m` and `boxes_px` are the tracks in that picture, and `foreground` is the cue of each detection.
-    A pair beyond the gate is the same body with its
-    head elsewhere: one of the two has lost the head, as happens when someone bends or falls.
+    `heads_m` and `boxes_px` are the tracks in that picture, and `strength` is each detection's logit.
+    A pair beyond the gate is the same body with its head elsewhere: one of the two has lost the head, as
+    happens when someone bends or falls.
     """
     offsets_m = placed.point_m - heads_m[:, None]
     covariance = tracks.covariance[:, None, :3, :3] + placed.covariance
@@ -49,7 +49,6 @@ def associate(
     same_body &= (across_m < REACH_M) & (np.abs(np.log(range_m / found_range_m)) < SAME_RANGE)
 
     # Twice the negative log-likelihood ratio against clutter: a faint, unchanged thing must fit very well.
-    strength = np.maximum(bodies.body_logit, bodies.head_logit) + FOREGROUND_LOGIT * foreground
     cost = distance + vagueness - 2 * strength
     gated, person = (distance < GATE) & (cost < CLUTTER_COST), tracks.person[:, None] > 0
     same_body = (same_body & person | same_head) & (strength > 0)

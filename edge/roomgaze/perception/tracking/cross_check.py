@@ -1,23 +1,24 @@
 """What only people can show of a camera: that it has moved, is not the calibrated one, or is late."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from roomgaze.core.arrays import Bools
-from roomgaze.core.frame import Frame
 from roomgaze.core.problems import CameraFault
 from roomgaze.core.verdicts import Verdicts
 from roomgaze.geometry.camera import Camera
 from roomgaze.perception.tracking.alignment import Alignment
-from roomgaze.perception.tracking.comparison import Comparer
+from roomgaze.perception.tracking.comparison import MAX_LAG_S, WALKING_M_S, Comparer
 from roomgaze.perception.tracking.consensus import Consensus
 from roomgaze.perception.tracking.delays import Delays
+from roomgaze.perception.tracking.existence import EVEN
 from roomgaze.perception.tracking.ranging import place
-from roomgaze.perception.tracking.tracks import LiveTracks, Scan
+from roomgaze.perception.tracking.tracks import CROP, IN_VIEW, LiveTracks, Scan
 
 PLAIN_LOGIT = 2.0  # of a body. Heads on posters and screens are in one view only, and would contradict it.
+PROOF_M = 2.0  # of a walk along which most cameras show one head in one place
+DOUBT_S = 2 * MAX_LAG_S  # a comparison needs scans from this long
 
 
 class CrossCheck:
@@ -33,15 +34,32 @@ class CrossCheck:
         """Where anyone has been, but not the verdicts."""
         self._alignment.forget()
         self._comparer = Comparer(self._cameras)
+        self._doubt_s, self._walked_m = 0.0, np.zeros(len(self._cameras))
 
     def vouch_for(self, cameras: Collection[int]) -> None:
         """These are known to show their calibrated views."""
         self._consensus.agreed[list(cameras)] = True
 
-    def retimed(self, frames: Sequence[Frame]) -> list[Frame]:
-        """Dated by when they were taken: each camera's calibrated and measured delays come off."""
-        delays_s = (self._correction_s + [camera.delay_s for camera in self._cameras]).tolist()
-        return [replace(each, time_s=each.time_s - delays_s[each.camera]) for each in frames]
+    @property
+    def needs_scans(self) -> bool:
+        """Whether the cameras are in doubt, and so are to be compared closely."""
+        return bool(self.verdicts.faults or self._doubt_s > 0 or not self._consensus.agreed.all())
+
+    def follow(self, tracks: LiveTracks, elapsed_s: float) -> None:
+        """A walker's crops test the cameras for free: one that is wrong or late has no head there."""
+        speed_m_s, self._doubt_s = np.hypot(*tracks.state[:, 3:5].T), self._doubt_s - elapsed_s
+        walking = (speed_m_s > WALKING_M_S[0]) & (tracks.log_odds > 0)
+        if len(self._cameras) == 1 or not walking.any():
+            return
+        held = tracks.views > max(len(self._cameras) / 2, 2)  # two wrong rays may still cross
+        missed = tracks.wanted & (tracks.cues[..., IN_VIEW] > 0.5) & (tracks.cues[..., CROP] < EVEN)
+        if (walking & (missed.any(axis=1) | ~held)).any():
+            self._doubt_s = DOUBT_S
+        shown = tracks.votes > 0
+        together_m = shown.T * (elapsed_s * speed_m_s * (walking & held)) @ shown
+        self._delays.add_in_step(together_m)
+        self._walked_m += together_m.diagonal()
+        self._consensus.agreed |= (self._walked_m > PROOF_M) & self.usable
 
     def observe(self, time_s: float, scan: Scan, tracks: LiveTracks, elapsed_s: float) -> None:
         """The tracks are those of `elapsed_s` ago."""
@@ -70,6 +88,7 @@ class CrossCheck:
 
     def _conclude(self) -> None:
         self._in_step, self._correction_s = self._delays.usable, self._delays.correction_s
+        self.delay_s = self._correction_s + [camera.delay_s for camera in self._cameras]
         causes: dict[CameraFault, Bools] = {
             "camera_late": ~self._in_step,
             "disagrees": self._consensus.contradicted,

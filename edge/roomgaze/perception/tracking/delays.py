@@ -10,6 +10,7 @@ MAX_APART_STEPS = 4  # the tracker takes a walker straight back in time, which h
 # can favour any lag by about two walkers.
 MORE_WALKERS, TIMES_AS_MANY = 4.0, 2.0
 MEMORY_WALKERS = 15.0  # of a pair: about 20 s of walking
+WALKERS_A_M = 1.5  # as many as the scans of a pair match along a walk
 
 
 class Delays:
@@ -42,6 +43,12 @@ class Delays:
         self._walkers[pair] = kept * self._walkers[pair] + comparison.walkers
         self._walkers[pair[::-1]] = self._walkers[pair][::-1]
 
+    def add_in_step(self, walked_m: Floats) -> None:
+        """Each pair, (cameras, cameras), has shown walkers in one place for this far, at today's delays."""
+        walkers = WALKERS_A_M * walked_m * ~np.eye(len(walked_m), dtype=bool)
+        self._walkers *= np.exp(-walkers / MEMORY_WALKERS)[..., None]
+        self._walkers[(*np.indices(walkers.shape), self._lags(self._steps))] += walkers
+
     def judge(self) -> None:
         """Coordinate ascent: move the one camera that gains most."""
         cameras = np.arange(len(self._steps))
@@ -58,5 +65,8 @@ class Delays:
             self._steps -= self._steps.min()
 
     def _fit(self, steps: Ints) -> float:
-        lags = (steps[:, None] - steps + MAX_STEPS).clip(0, LAGS - 1)
-        return float(np.take_along_axis(self._walkers, lags[..., None], axis=2).sum())
+        return float(np.take_along_axis(self._walkers, self._lags(steps)[..., None], axis=2).sum())
+
+    @staticmethod
+    def _lags(steps: Ints) -> Ints:
+        return np.asarray((steps[:, None] - steps + MAX_STEPS).clip(0, LAGS - 1))

@@ -6,40 +6,39 @@ from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.triangulation import misfit
 from roomgaze.perception.tracking.comparison import MAX_LAG_S
 from roomgaze.perception.tracking.existence import PLAIN
-from roomgaze.perception.tracking.occlusion import overlapping
 from roomgaze.perception.tracking.tracks import BODY, CROP, HEAD, LiveTracks
 
 ECHO_S = 0.7 * MAX_LAG_S  # as a sigma, with room for a pace that is read too low
 SAME_PERSON_M = 0.2  # the sigma between two tracks of one person, beyond their own
 
 
-def doubled(tracks: LiveTracks, cameras_m: Floats) -> Bools:
+def doubled(tracks: LiveTracks, overlapping: Bools) -> Bools:
     """Tracks that a better one explains: they are on one head, or near and no camera tells them apart."""
     rank, on_one_head = tracks.rank, np.linalg.norm(_apart_m(tracks), axis=2) < SAME_PERSON_M
     told_apart = (tracks.detected[:, None] & tracks.detected).any(axis=2)
     same = (_near(tracks, SAME_PERSON_M) & ~told_apart & (tracks.log_odds > 0)) | on_one_head
     # One that was not detected, and whose only crop is where a likelier track was, is reading that head.
     reading = (tracks.votes > 0) & (tracks.views == 1)[:, None] & ~tracks.detected
-    shared = overlapping(tracks.position_m, cameras_m) & tracks.detected & reading[:, None]
+    shared = overlapping & tracks.detected & reading[:, None]
     borrowed = shared.any(axis=2) & (tracks.log_odds > tracks.log_odds[:, None])
     borrowed &= (tracks.person > 0) >= (tracks.person > 0)[:, None]  # or a sitter would yield to nobody
     outranked = (same & (rank < rank[:, None])).any(axis=1)
     return np.asarray(outranked | (borrowed & ~outranked).any(axis=1))
 
 
-def echoes(tracks: LiveTracks, cameras_m: Floats) -> Bools:
+def echoes(tracks: LiveTracks, overlapping: Bools) -> Bools:
     """Tracks that may be a walker again, as a camera that is out of step shows them, or their raised hand.
 
     Only one picture can prove that two are two. So some camera must show the track with a head of its own,
     together with everyone within a short walk whom it does not hold alone.
     """
     pace_m_s = np.maximum(tracks.pace_m_s[:, None], tracks.pace_m_s)
-    views, read = tracks.views[:, None], tracks.votes > 0
-    held = ((views > read) | (views == 0)) & (len(cameras_m) > 1)  # by another camera than each, or by none
+    read, found = tracks.votes > 0, tracks.cues[..., BODY : HEAD + 1].max(axis=2) > PLAIN
+    views = (read | found).sum(axis=1, keepdims=True)
+    held = ((views > (read | found)) | (views == 0)) & (read.shape[1] > 1)  # by another camera, or by none
     near = _near(tracks, ECHO_S * pace_m_s) & (tracks.person > 0) & held.any(axis=1)
     shown = tracks.detected & read & (tracks.cues[..., CROP] > PLAIN)
-    plain = shown & (tracks.cues[..., BODY : HEAD + 1].max(axis=2) > PLAIN)
-    confused = near[..., None] & ((held & ~plain) | overlapping(tracks.position_m, cameras_m))
+    confused = near[..., None] & (~shown | (held & ~found) | overlapping)
     return np.asarray(near.any(axis=1) & ~(shown & ~confused.any(axis=1)).any(axis=1))
 
 

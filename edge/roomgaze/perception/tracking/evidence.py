@@ -7,8 +7,8 @@ import numpy as np
 from roomgaze.core.arrays import Bools, Floats, Ints
 from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
+from roomgaze.perception.tracking import kalman
 from roomgaze.perception.tracking import tracks as cue
-from roomgaze.perception.tracking import yaw_agreement
 from roomgaze.perception.tracking.comparison import MAX_LAG_S
 from roomgaze.perception.tracking.spine import head_frames, spines_m
 from roomgaze.perception.tracking.tracks import LiveTracks, Readings, Scan
@@ -28,24 +28,21 @@ def note_scan(
 ) -> None:
     """The scan has `found` these tracks as those bodies. `clear` are the tracks that nobody blocks in it."""
     index, whole = scan.camera, bodies.body_logit > UNSEEN_LOGIT
-    heads_px = camera.project(tracks.position_m[found])
-    tracks.extent_px[found[whole], index] = (bodies.box_px - np.tile(heads_px, 2))[whole]
+    heads_px = camera.project(kalman.earlier(tracks.state[found], scan.age_s))
+    tracks.extent_px[found[whole], index] = (bodies.box_px - heads_px[:, [0, 1, 0, 1]])[whole]
     tracks.postures[found[whole]] += SCAN_SHARE * (bodies.posture - tracks.postures[found])[whole]
     tracks.hits[found] += 1
     if (lying := tracks.lying)[found].any():
         spine_m = spines_m(tracks.position_m[found], bodies.box_px, camera) - tracks.spine_m[found]
         tracks.spine_m[found] += SPINE_SHARE * spine_m * (whole & lying[found])[:, None]
     tracks.frame = head_frames(tracks.spine_m, lying)
-    tracks.detected[:, index] = detected = np.isin(np.arange(len(tracks)), found)
+    tracks.detected[:, index] = detected = np.bincount(found, minlength=len(tracks)) > 0
 
     boxes_px, rank = np.nan_to_num(tracks.boxes_px(index, camera), nan=-1.0), tracks.rank
     chance = np.nan_to_num(0.5 + 0.5 * np.tanh(tracks.log_odds / 2))
     better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
     covered_px = (boxes.shared_area(boxes_px, boxes_px) * better).max(axis=1, initial=0)
-    change = [
-        scan.cues(box_px, boxes_px[others > 0.5]) for box_px, others in zip(boxes_px, better, strict=True)
-    ]
-    foreground, moved = np.reshape(change, (-1, 2)).T
+    foreground, moved = scan.cues(boxes_px, better > 0.5)
     tracks.stirred[found] += SCAN_SHARE**2 * (np.sqrt(moved[found]) - tracks.stirred[found]).clip(0)
 
     said, before = np.zeros((len(tracks), cue.CUES)), tracks.cues[:, index]
@@ -69,7 +66,7 @@ def note_crops(
     rate[np.isnan(tracks.log_odds)] = 1
     crop += rate * (cue.level(np.log(is_head / (1 - is_head))) - crop)
     tracks.facing += forgotten * (tracks.facing.mean(axis=2, keepdims=True) - tracks.facing)
-    tracks.facing[looked] = readings.yaw[looked][:, :: readings.yaw.shape[2] // yaw_agreement.STATES]
+    tracks.facing[looked] = readings.facing[looked]
 
 
 def fade(tracks: LiveTracks, clear: Bools, elapsed_s: float) -> None:

@@ -12,20 +12,23 @@ from roomgaze.core.people import LYING, POSTURES, UNKNOWN_POSTURE
 from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
 from roomgaze.perception.tracking import kalman, yaw_agreement
+from roomgaze.perception.tracking.comparison import WALKING_M_S
 from roomgaze.perception.tracking.ranging import height_likelihood
 from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 
 # What a camera has lately said of a track, each from 0 to 1: the columns of `LiveTracks.cues`.
 BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, IN_VIEW = range(CUES := 7)
 ADRIFT_S = 0.3
+PROMISING_LOG_ODDS, NEW_HITS = -1.0, 8
 TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
+_HEAD_AND_TRUNK_M = np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]])
 SUREST_LOGIT = 6.0
 FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
 
 
 def level(logit: Floats | float) -> Floats:
     """A network's logit as a cue: from 0, for nothing seen, to 1."""
-    return np.asarray(np.clip((logit - UNSEEN_LOGIT) / (SUREST_LOGIT - UNSEEN_LOGIT), 0, 1))
+    return np.asarray(np.minimum(np.maximum((logit - UNSEEN_LOGIT) / (SUREST_LOGIT - UNSEEN_LOGIT), 0), 1))
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,12 @@ class Scan:
     camera: int
     age_s: float
     bodies: Bodies
-    change: Callable[[Floats, Floats], tuple[float, float]]  # see `Background.change`
+    change: Callable[[Floats, Bools], Floats]  # see `Background.change`
     watched_s: float  # the age of the background
 
-    def cues(self, box_px: Floats, others_px: Floats) -> Floats:
-        """How far a box is foreground, and how far it has just moved, each from 0 to 1."""
-        return np.asarray(np.minimum(self.change(box_px, others_px) / FULL_CHANGE, 1))
+    def cues(self, boxes_px: Floats, behind: Bools) -> Floats:
+        """(2, boxes): how far each is foreground, and how far it has just moved, from 0 to 1."""
+        return np.asarray(np.minimum(self.change(boxes_px, behind) / FULL_CHANGE, 1).T)
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,11 @@ class Readings:
     """The pose network's answers for the crop of each track in each camera."""
 
     age_s: Floats  # (cameras,) of each picture
-    looked: Bools  # (tracks, cameras): which have a crop
+    looked: Bools  # (tracks, cameras): which have a recent crop
+    current: Bools  # (tracks, cameras): and which have one since the head last turned or moved
     is_head: Floats  # (tracks, cameras)
     miss_m: Floats  # (tracks, cameras, 3): the head's centre, from the crop's
-    yaw: Floats  # (tracks, cameras, states of room yaw)
+    facing: Floats  # (tracks, cameras, yaw_agreement.STATES): distributions over room yaw
 
 
 @dataclass
@@ -73,6 +77,7 @@ class LiveTracks(Columns):
     cues: Floats  # (tracks, cameras, CUES)
     detected: Bools  # (tracks, cameras): by the last scan of each
     extent_px: Floats  # (tracks, cameras, 4): the last box in each, from the head; NaN before the first
+    wanted: Bools  # (tracks, cameras): the views in which a crop would show its head, and no other
     votes: Floats  # (tracks, cameras): how far the last crop of each is trusted
     unread_s: Floats  # since any crop showed its head
     facing: Floats  # (tracks, cameras, yaw_agreement.STATES): the last distribution of each over room yaw
@@ -96,6 +101,7 @@ class LiveTracks(Columns):
             cues=np.zeros((count, cameras, CUES)),
             detected=np.zeros((count, cameras), bool),
             extent_px=np.full((count, cameras, 4), np.nan),
+            wanted=np.zeros((count, cameras), bool),
             votes=np.zeros((count, cameras)),
             unread_s=np.full(count, np.inf),
             facing=np.ones((count, cameras, yaw_agreement.STATES)),
@@ -113,7 +119,18 @@ class LiveTracks(Columns):
     @property
     def views(self) -> Ints:
         """How many crops show each head. Two place it; one leaves its range vague."""
-        return np.asarray(np.count_nonzero(self.votes, axis=1))
+        return np.asarray((self.votes > 0).sum(axis=1))
+
+    @property
+    def walking(self) -> Bools:
+        """Now, or a moment ago."""
+        return np.asarray(self.pace_m_s > WALKING_M_S[0])
+
+    @property
+    def promising(self) -> Bools:
+        """People, and the tracks that may soon be: they score well, and are new or on the move."""
+        news = (self.hits < NEW_HITS) | self.walking
+        return np.asarray((self.person > 0) | (news & (self.log_odds > PROMISING_LOG_ODDS)))
 
     @property
     def adrift(self) -> Bools:
@@ -138,8 +155,8 @@ class LiveTracks(Columns):
 
     def boxes_px(self, index: int, camera: Camera) -> Floats:
         """(tracks, 4): where each body is in a camera's picture. NaN beyond its lens's reach."""
-        head_px, trunk_px = camera.project(self.position_m - np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]]))
+        head_px, trunk_px = camera.project(self.position_m - _HEAD_AND_TRUNK_M)
         range_m = np.linalg.norm(self.position_m - camera.position_m, axis=1, keepdims=True)
         half_px = TRUNK_M * camera.matrix.diagonal()[:2] / range_m
-        known_px = self.extent_px[:, index] + np.tile(head_px, 2)
+        known_px = self.extent_px[:, index] + head_px[:, [0, 1, 0, 1]]
         return np.where(np.isnan(known_px), boxes.around(trunk_px, half_px), known_px)

@@ -1,5 +1,6 @@
 """Finds people in a whole picture: their bodies, and their heads from any side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -20,6 +21,7 @@ HAZE = 0.8  # of the level of a picture's darkest hundredth, which a dusty or fl
 CLOSE_PX = 56  # the least box of the second pass, in its pixels; the first does better on smaller ones
 SAME_HEAD, OWN_HEAD = 0.45, 0.9  # in head sizes: between two peaks, and from where a body expects its head
 SAME_BOX = 0.55  # of intersection over union
+_LEVELS = np.arange(256)
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,39 @@ class Detector:
         turns = round(np.arctan2(down_x, down_y) / (np.pi / 2)) % 4
         self._turn = (None, cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE)[turns]
         self._unturn = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), turns)
-        self._camera, self._calibrated_px = camera, np.array([camera.width, camera.height])
+        self._network, self._camera = network, camera
+        self._calibrated_px = np.array([camera.width, camera.height])
         shape = self._calibrated_px / camera.matrix.diagonal()[:2]  # with square pixels
         reduced_px = (shape * np.sqrt(area_px / shape.prod()) for area_px in AREAS_PX[last_output(network)])
         sizes = (np.rint(each / SIDE_STEP_PX).clip(1) * SIDE_STEP_PX for each in reduced_px)
-        self._passes = [(network.twin(), (int(width), int(height))) for width, height in sizes]
+        self._sizes = [(int(width), int(height)) for width, height in sizes]
 
     def heads(self, image: Image) -> Detections:
-        heads, _ = self._find(image)
+        heads, _ = self._peaks(self._outputs(image))
         return Detections(heads.head_px, heads.head_size_px, 1 / (1 + np.exp(-heads.head_logit)))
 
     def people(self, image: Image) -> Bodies:
+        return self.read(self._outputs(image))
+
+    def prepare(self, image: Image) -> tuple[list[Image], Image]:
+        """The upright picture of each pass, and the table from its levels to the network's input."""
+        pictures, counts = [], np.bincount(image[::12, ::12].ravel(), minlength=256)
+        for size in self._sizes:
+            pictures.append(self.upright(image := _resized(image, size)))
+        black = int(HAZE * np.searchsorted(counts.cumsum(), counts.sum() // 100, side="right"))
+        curve = maps.tone_curve(float(counts @ _LEVELS / counts.sum()) - black)[(_LEVELS - black).clip(0)]
+        return pictures, self._network.quantize(curve)
+
+    def upright(self, image: Image) -> Image:
+        return image if self._turn is None else cv2.rotate(image, self._turn)
+
+    def run(self, picture: Image, table: Image) -> Floats:
+        """The network's output for a prepared picture, or for a window of one."""
+        return np.asarray(self._network.run(cv2.LUT(picture, table)[None])[0])
+
+    def read(self, outputs: Sequence[Floats]) -> Bodies:
         """Each body with its own head, where that was found, and then the heads that no body claims."""
-        heads, bodies = self._find(image)
+        heads, bodies = self._peaks(outputs)
         apart = np.linalg.norm(bodies.head_px[:, None] - heads.head_px, axis=2) / bodies.head_size_px[:, None]
         unlike = np.abs(np.log(bodies.head_size_px[:, None] / heads.head_size_px))
         cost = np.column_stack([apart + unlike / 2, np.full(len(bodies), OWN_HEAD)])
@@ -65,40 +87,45 @@ class Detector:
             heads.head_px[head[body]],
         )
         bodies.head_size_px[body] = heads.head_size_px[head[body]]
-        kept = _distinct(bodies, boxes.overlap(bodies.box_px) > SAME_BOX)
-        found = Bodies.join([bodies.select(kept), heads.select(~np.isin(np.arange(len(heads)), head[kept]))])
+        kept, unclaimed = (
+            _distinct(bodies, boxes.overlap(bodies.box_px) > SAME_BOX),
+            np.ones(len(heads) + 1, bool),
+        )
+        unclaimed[head[kept]] = False
+        found = Bodies.join([bodies, heads]).select(np.concatenate([kept, unclaimed[:-1]]))
         # At the rim of a wide lens, its model may give a pixel no ray, or a wrong one.
         back_px = self._camera.project(self._camera.position_m + self._camera.rays(found.head_px))
         return found.select(np.linalg.norm(back_px - found.head_px, axis=1) < found.head_size_px / 4)
 
-    def _find(self, image: Image) -> tuple[Bodies, Bodies]:
-        """The distinct heads and all bodies, each best first, in the calibrated camera's pixels."""
-        levels = np.sort(image[::12, ::12], axis=None, kind="stable")  # a radix sort
-        black = int(HAZE * levels[len(levels) // 100])
-        curve = maps.tone_curve(float(levels.mean()) - black)[(np.arange(256) - black).clip(0)]
-        heads, bodies = [], []
-        for number, (network, size) in enumerate(self._passes):
-            image = _resized(image, size)
-            upright = image if self._turn is None else cv2.rotate(image, self._turn)
-            output = network.run(cv2.LUT(upright, network.quantize(curve))[None])[0]
-            found = maps.read_bodies(output)
-            found = found.select((found.box_px[:, 2:] - found.box_px[:, :2]).max(axis=1) > number * CLOSE_PX)
-            heads.append(self._calibrated(maps.read_heads(output), upright, size))
-            bodies.append(self._calibrated(found, upright, size))
-        all_heads, all_bodies = Bodies.join(heads), Bodies.join(bodies)
-        all_heads = all_heads.select(np.argsort(-all_heads.head_logit))
-        return all_heads.select(_distinct(all_heads)), all_bodies.select(np.argsort(-all_bodies.body_logit))
+    def _outputs(self, image: Image) -> list[Floats]:
+        pictures, table = self.prepare(image)
+        return [self.run(picture, table) for picture in pictures]
 
-    def _calibrated(self, found: Bodies, upright: Image, size: tuple[int, int]) -> Bodies:
+    def _peaks(self, outputs: Sequence[Floats]) -> tuple[Bodies, Bodies]:
+        """The distinct heads and all bodies, each best first, in the calibrated camera's pixels."""
+        parts = []
+        for number, (output, size) in enumerate(zip(outputs, self._sizes, strict=True)):
+            bodies = maps.read_bodies(output)
+            close = (bodies.box_px[:, 2:] - bodies.box_px[:, :2]).max(axis=1) > number * CLOSE_PX
+            parts.append(
+                self._calibrated(Bodies.join([maps.read_heads(output), bodies.select(close)]), output, size)
+            )
+        found = Bodies.join(parts)
+        order = np.argsort(-np.maximum(found.head_logit, found.body_logit), kind="stable")
+        is_body = found.body_logit[order] > maps.UNSEEN_LOGIT
+        heads = found.select(order[~is_body])
+        return heads.select(_distinct(heads)), found.select(order[is_body])
+
+    def _calibrated(self, found: Bodies, output: Floats, size: tuple[int, int]) -> Bodies:
         zoom = self._calibrated_px / size
-        places_px = np.stack([found.head_px, found.feet_px, found.box_px[:, :2], found.box_px[:, 2:]])
-        from_middle = (places_px - (np.array(upright.shape[1::-1]) - 1) / 2) @ self._unturn
+        places_px = np.array([found.head_px, found.feet_px, found.box_px[:, :2], found.box_px[:, 2:]])
+        from_middle = (places_px - (np.array(output.shape[1::-1]) * maps.STRIDE_PX - 1) / 2) @ self._unturn
         head_px, feet_px, *corners_px = from_middle * zoom + (self._calibrated_px - 1) / 2
         return replace(
             found,
-            box_px=np.column_stack([np.minimum(*corners_px), np.maximum(*corners_px)]),
+            box_px=np.concatenate([np.minimum(*corners_px), np.maximum(*corners_px)], axis=1),
             head_px=head_px,
-            head_size_px=found.head_size_px / (1 / zoom).mean(),
+            head_size_px=found.head_size_px * 2 / (1 / zoom).sum(),
             feet_px=feet_px,
         )
 
