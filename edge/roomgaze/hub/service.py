@@ -23,7 +23,7 @@ except ImportError:  # the extra "systemd" is optional
 STUCK_S = 10.0  # with no finished tick; a slow one takes a fraction of a second
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4  # from mman.h; the last spares pages that are never used
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
-LARGE_BYTES = 1 << 19  # such as a decoder's; the tick's own arrays are smaller
+LARGE_BYTES = 1 << 19  # with 2 MB, the heap crept up by 2 MB in 25 reconnections
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def lock_memory() -> None:
     resource.setrlimit(resource.RLIMIT_MEMLOCK, (limit if limit == resource.RLIM_INFINITY else 0, limit))
     libc = ctypes.CDLL(None)
     if sys.platform == "linux":
-        # The holes in a locked heap are never given back. So there is one, and large blocks stay out of it.
+        # A locked heap never gives its holes back. So all threads share one, and large blocks stay out of it.
         libc.mallopt(M_ARENA_MAX, 1)
         libc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
         libc.mallopt(M_TRIM_THRESHOLD, 4 * LARGE_BYTES)
