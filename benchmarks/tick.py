@@ -1,7 +1,7 @@
 """The tick beside that of another checkout, by `roomgaze bench`, and the work that is counted in it.
 
 Usage: python benchmarks/tick.py RECORDING... --beside CHECKOUT [--rounds 3]
-The two take turns, and the quickest round of each counts. CHECKOUT's code must open the recordings' room files.
+The two take turns, and the quickest round of each counts.
 """
 
 import argparse
@@ -31,7 +31,9 @@ ROOT = Path(__file__).parents[1]
 def tick_ms(checkout: Path, folder: Path) -> tuple[float, float]:
     """The mean and the 99th percentile, decoding aside. NaN if that code refuses the recording."""
     command = [Path(sys.executable).with_name("roomgaze"), "bench", folder, "--json"]
-    run = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONPATH": str(checkout / "edge")})
+    run = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONPATH": str(checkout / "edge")}
+    )
     if run.returncode:
         return np.nan, np.nan
     report = json.loads(run.stdout)
@@ -55,8 +57,13 @@ def work(folder: Path) -> dict[str, str]:
             Network.run, ticks = counted, ticks + 1
             profile.runcall(monitor.step, time_s, frames)
     Network.run = run
-    total = sum(count * multiply_adds(network, np.zeros((1, *shape))) for (network, shape), count in inputs.items())
-    return {"M MAC": f"{total / ticks / 1e6:.0f}", "calls": f"{pstats.Stats(profile).total_calls / ticks:.0f}"}
+    total = sum(
+        count * multiply_adds(network, np.zeros((1, *shape))) for (network, shape), count in inputs.items()
+    )
+    return {
+        "M MAC": f"{total / ticks / 1e6:.0f}",
+        "calls": f"{pstats.Stats(profile).total_calls / ticks:.0f}",
+    }
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rigs import corner_cameras
-from roomgaze.perception.tracking.comparison import Comparer
+from roomgaze.perception.tracking.comparison import LAGS_S, Comparer, Comparison
 from roomgaze.perception.tracking.consensus import Consensus
 from roomgaze.perception.tracking.delays import Delays
 
@@ -92,3 +92,13 @@ def test_clocks_that_are_further_apart_than_any_lag_give_nothing_to_compare():
     for time_s in np.arange(0, 20, 0.2):
         comparer.add_scan(0, time_s + 2, SEATS_M, only_walkers=False)
         assert comparer.add_scan(1, time_s - 4, SEATS_M, only_walkers=True) == []
+
+
+@pytest.mark.parametrize(("together_m", "late"), [(0, True), (6, False)])
+def test_walkers_who_follow_each_other_do_not_make_a_camera_late_whose_crops_hold_them(together_m, late):
+    delays, walkers = Delays(3), np.where(np.isclose(LAGS_S, 1.5), 3.0, 0)
+    delays.add_in_step(np.full((3, 3), float(together_m)))
+    for other in (1, 2):
+        delays.add(Comparison((0, other), walkers, walkers, walkers, np.empty((0, 3))))
+    delays.judge()
+    assert delays.usable.tolist() == [not late, True, True]

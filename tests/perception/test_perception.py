@@ -13,8 +13,10 @@ from roomgaze.core.frame import Frame
 from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import direction, wrap
 from roomgaze.perception import Perception
+from roomgaze.perception.reader import LIVELY_VIEWS
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.models import Models
+from roomgaze.perception.vision.pose import CropNetwork
 from roomgaze_tools.evaluate.inputs import load_trial
 from roomgaze_tools.simulate import furniture
 from roomgaze_tools.simulate.avatar import load_avatars
@@ -171,6 +173,39 @@ def test_a_walker_is_followed_through_a_late_camera_and_a_slow_one(data):
         if time_s > 2:
             assert people.ids.tolist() == [1]
             assert_seen(people, walker(time_s), within_m=0.12)
+
+
+def test_a_still_head_gets_one_crop_a_tick_and_its_turn_shows_within_two(data, monkeypatch):
+    cameras, avatar, crops = ring(4), load_avatars(data, "test")[0], []
+    perception, run = Perception(cameras, Models.load()), CropNetwork.run
+    monkeypatch.setattr(CropNetwork, "run", lambda *given: crops.append(len(given[1])) or run(*given))
+
+    def watch(ticks, yaw_deg):
+        images = [
+            picture(Canvas(each), each, [Body(avatar, Posture((0.2, 0.1), 60, yaw_deg))]) for each in cameras
+        ]
+        for time_s in np.array(ticks) / 15:
+            people = perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(images)])
+        return people.yaw_deg[0]
+
+    assert watch(range(60), 30) == pytest.approx(30, abs=10)
+    assert np.mean(crops[-30:]) < 1.5
+    assert watch(range(60, 62), 90) == pytest.approx(90, abs=12)
+    assert crops[-1] == LIVELY_VIEWS
+
+
+def test_an_empty_room_with_a_clock_on_its_pictures_is_quiet():
+    cameras, quiet = ring(2), []
+    perception, images = (
+        Perception(cameras, Models.load()),
+        [picture(Canvas(each), each, []) for each in cameras],
+    )
+    for time_s in np.arange(0, 70, 0.2):
+        clock = f"2027-01-02 12:{int(time_s // 60):02}:{int(time_s % 60):02}"
+        stamped = [cv2.putText(each.copy(), clock, (10, 30), 0, 0.8, (255, 255, 255), 2) for each in images]
+        perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(stamped)])
+        quiet.append(perception.quiet)
+    assert np.mean(quiet[50:]) > 0.9
 
 
 def test_a_still_lounge_is_quiet_for_all_its_posters(data):

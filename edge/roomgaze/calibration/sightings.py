@@ -31,7 +31,7 @@ class Spotter:
     """Finds the heads in one camera's pictures: the detector proposes, and the pose network confirms."""
 
     def __init__(self, camera: Camera, models: Models) -> None:
-        self._camera, self._follow = replace(camera, translation_m=np.zeros(3)), models.follow.twin()
+        self._camera, self._follow = replace(camera, translation_m=np.zeros(3)), models.follow
         self._detector = Detector(models.detect, camera)
         self._resized = lru_cache(1)(self._camera.resized)  # a new camera works out its lens's reach again
 

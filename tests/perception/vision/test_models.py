@@ -88,7 +88,7 @@ def test_the_shipped_networks_are_declared_as_training_has_them():
 
 def test_a_wipe_leaves_nothing_of_the_last_pictures_in_any_interpreter():
     models, rng = Models.load(), np.random.default_rng(0)
-    scanner = models.detect.twin()
+    scanner = models.detect
     scanner.run(rng.integers(1, 100, (1, 64, 96, 3), np.int8))
     for count in (5, 2):
         estimate_poses(

@@ -49,7 +49,7 @@ def test_windows_find_whom_a_whole_scan_finds_and_leave_nobody_behind(pictures, 
             apart_px = np.linalg.norm(plain_heads_px(some, 2)[:, None] - plain_heads_px(others, -1), axis=2)
             assert len(apart_px) >= 2
             assert apart_px.min(axis=1).max() < 12
-        assert not time_s or max(areas_px) < 1.5 * most_px
+        assert not time_s or max(areas_px, default=0) < 1.5 * most_px
         work_px.append(sum(areas_px))
     assert np.mean(work_px[1:]) < 0.6 * work_px[0]
 

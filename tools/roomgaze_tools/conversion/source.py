@@ -98,9 +98,6 @@ class InTorch(CropNetwork):
     def signature(self) -> tuple[str, int, str, int]:
         return "float32", self._source.input_shape[2], "float32", self._source.channels
 
-    def twin(self) -> Self:
-        return self
-
     def quantize(self, values: Floats) -> Floats:
         return np.asarray(values, np.float32)
 

@@ -167,8 +167,8 @@ def _open(kind: type[Loaded], folder: Path, entry: Entry, settings: NetworkSetti
     path = folder / entry.file
     try:
         network = kind(read_model(path, entry.sha256), settings=settings, batched=entry.batched)
-        if settings.delegate:  # the hub has several interpreters of each network, and changes their batch
-            network.twin().try_batch(2)
+        if settings.delegate:  # the hub changes the shape of each network's input
+            network.try_batch(2)
     except (ValueError, RuntimeError):
         if settings.delegate:
             raise InputError(

@@ -1,6 +1,5 @@
 """The one place that talks to a TFLite runtime."""
 
-import copy
 import ctypes
 import logging
 import math
@@ -11,8 +10,6 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Self
-from weakref import WeakSet
 
 import numpy as np
 
@@ -50,18 +47,14 @@ class Network:
     ) -> None:
         """One that is not `batched` has its shapes built in, and is run once for each input."""
         self.content, self.batched = content, batched
-        self._runtime, self._settings = runtime_name or runtime(), settings
-        self._twins = WeakSet([self])
-        self._open()
-
-    def _open(self) -> None:
-        module, settings = import_module(f"{PACKAGES[self._runtime]}.interpreter"), self._settings
+        runtime_name = runtime_name or runtime()
+        module = import_module(f"{PACKAGES[runtime_name]}.interpreter")
         self._interpreter = module.Interpreter(
             model_content=self.content,
             num_threads=settings.threads,
             experimental_delegates=[_delegate(module, settings)] if settings.delegate else [],
         )
-        with _first_notice_muted(self._runtime):
+        with _first_notice_muted(runtime_name):
             self._interpreter.allocate_tensors()
         (self._input,) = self._interpreter.get_input_details()
         (self._output,) = self._interpreter.get_output_details()
@@ -79,22 +72,14 @@ class Network:
         """Of one input, as it was converted."""
         return tuple(self._input["shape"][1:].tolist())
 
-    def twin(self) -> Self:
-        """The same network with tensors of its own, so that two input shapes can alternate at no cost."""
-        twin = copy.copy(self)
-        twin._open()
-        self._twins.add(twin)
-        return twin
-
     def try_batch(self, size: int) -> None:
         self.run(np.zeros((size, *self._shape[1:]), self._input["dtype"]))
 
     def wipe(self) -> None:
-        """Overwrite the pictures and their features that this network and its twins still hold."""
-        for twin in self._twins:
-            if twin._shapes_run:  # a small input leaves what a larger one wrote behind it
-                twin._invoke(np.zeros(max(twin._shapes_run, key=math.prod), self._input["dtype"]))
-                twin._shapes_run.clear()
+        """Overwrite the pictures and their features that the interpreter still holds."""
+        if self._shapes_run:  # a small input leaves what a larger one wrote behind it
+            self._invoke(np.zeros(max(self._shapes_run, key=math.prod), self._input["dtype"]))
+            self._shapes_run.clear()
 
     def quantize(self, values: Floats) -> Image:
         scale, zero = self._input["quantization"]
