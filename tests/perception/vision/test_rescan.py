@@ -8,6 +8,7 @@ import pytest
 from roomgaze import bundled
 from roomgaze.capture.recording import Recording
 from roomgaze.core.frame import Frame
+from roomgaze.files.tracks import read_tracks
 from roomgaze.geometry.camera import rolled
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.models import Models
@@ -32,23 +33,20 @@ def scan(scanner, image, time_s=0.0, most_px=math.inf):
     return scanner.finish(), [window.area_px for window in windows]
 
 
-def plain_heads_px(bodies, logit):
-    return bodies.head_px[bodies.body_logit > logit]
-
-
 @pytest.mark.parametrize("most_px", [math.inf, 40_000])
 @pytest.mark.parametrize("upside_down", [False, True])
 def test_windows_find_whom_a_whole_scan_finds_and_leave_nobody_behind(pictures, camera, most_px, upside_down):
     camera, network = rolled(camera, 180 * upside_down), Models.load().detect
     scanner, work_px = Rescanner(network, camera), []
+    truth = read_tracks(bundled.DEMO / "truth.csv")
     for time_s, image in enumerate(pictures):
         image = cv2.rotate(image, cv2.ROTATE_180) if upside_down else image
         kept, areas_px = scan(scanner, image, time_s, most_px if time_s else math.inf)
         whole = Detector(network, camera).people(image)
-        for some, others in [(whole, kept), (kept, whole)]:
-            apart_px = np.linalg.norm(plain_heads_px(some, 2)[:, None] - plain_heads_px(others, -1), axis=2)
-            assert len(apart_px) >= 2
-            assert apart_px.min(axis=1).max() < 12
+        true_px = camera.project(truth.position_m[truth.frame == 15 * time_s])
+        expected, found = (np.linalg.norm(each.head_px[:, None] - true_px, axis=2) for each in (whole, kept))
+        assert (found.min(axis=0) < 8)[expected.min(axis=0) < 4].all()
+        assert found[kept.body_logit > 1].min(axis=1).max() < 40  # a body's length is over 100 px
         assert not time_s or max(areas_px, default=0) < 1.5 * most_px
         work_px.append(sum(areas_px))
     assert np.mean(work_px[1:]) < 0.6 * work_px[0]
