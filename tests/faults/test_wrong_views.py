@@ -1,6 +1,9 @@
 """The demo through the real pipeline, with no fingerprints, and with cameras that are swapped or late."""
 
+import gc
+import weakref
 from collections import deque
+from itertools import islice
 
 from roomgaze import bundled
 from roomgaze.capture.recording import Recording
@@ -44,3 +47,16 @@ def test_a_camera_that_is_a_second_and_a_half_late_is_named_and_no_fifth_person_
 
 def test_four_cameras_that_are_all_out_of_step_never_count_five():
     assert max(len(state.people) for _, state in watch([0, 1, 2, 3], [0, 8, 15, 22])) == 4
+
+
+def test_privacy_leaves_no_thumbnail_of_any_picture():
+    recording, held = Recording(bundled.DEMO), []
+    monitor = SensingMonitor(Installation.build(read_room(bundled.DEMO / "room.toml"), recording.cameras))
+    for _, time_s, frames in islice(recording.ticks(), 100):
+        monitor.step(time_s, frames)
+        held += [weakref.ref(each) for frame in frames for each in (frame.image, frame.thumbnail)]
+    del frames
+    assert any(each() is not None for each in held)
+    monitor.step_in_privacy(7.0)
+    gc.collect()
+    assert all(each() is None for each in held)

@@ -175,6 +175,26 @@ def test_a_walker_is_followed_through_a_late_camera_and_a_slow_one(data):
             assert_seen(people, walker(time_s), within_m=0.12)
 
 
+def test_a_slow_camera_follows_a_walker_while_another_gives_the_ticks_between(data):
+    (camera,), avatar, misses_px = ring(1), load_avatars(data, "test")[0], []
+    away = aimed_camera("away", camera.position_m, 2 * camera.position_m, 420)
+    canvas, wall, perception = (
+        Canvas(camera),
+        np.full((480, 640, 3), 100, np.uint8),
+        Perception([camera, away], Models.load()),
+    )
+    for tick, time_s in enumerate(np.arange(55) / 15):
+        step_m = 0.2 * max(time_s - 1.5, 0) ** 2
+        body = Body(avatar, Posture((step_m - 0.5, 0.5 - step_m), 0, 0))
+        frames = [Frame(0, picture(canvas, camera, [body]), time_s)] if tick % 3 == 0 else []
+        people = perception.step(time_s, [*frames, Frame(1, wall, time_s)])
+        if frames and time_s > 1.5:
+            misses_px.append(
+                np.linalg.norm(camera.project(people.position_m[0]) - camera.project(body.head_m))
+            )
+    assert np.mean(misses_px) < 2
+
+
 def test_a_still_head_gets_one_crop_a_tick_and_its_turn_shows_within_two(data, monkeypatch):
     cameras, avatar, crops = ring(4), load_avatars(data, "test")[0], []
     perception, run = Perception(cameras, Models.load()), CropNetwork.run

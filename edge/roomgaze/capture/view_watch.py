@@ -88,6 +88,10 @@ class ViewWatch:
             view.blend(seen)
         return view.fault
 
+    def drop_pictures(self) -> None:
+        for view in self._views.values():
+            view.thumbnail = None
+
     def confirm(self, cameras: Collection[int]) -> None:
         """These cameras are known to point as they were calibrated."""
         if new := set(cameras) - self.confirmed.keys():

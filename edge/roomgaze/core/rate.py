@@ -2,6 +2,7 @@
 
 TICK_HZ = 15.0
 FRAME_S = 1 / TICK_HZ
+SLOW_FRAME_S = 0.15  # between pictures: then no work can wait for the next, and there is time for it all
 _EARLY, _LATE = 0.15, 0.6  # of a period: how far time stamps and timers may be from their turn
 
 

@@ -61,6 +61,7 @@ class SensingMonitor:
         self._zone_coverage = ZoneCoverage(self._calibrated, room.floor, outlines_m)
 
     def _reset(self) -> None:
+        self._views.drop_pictures()
         self.cameras = CameraStatus(self._names, self._views if self._pipeline else None, len(self._in_use))
         self._blind_from_s: float | None = None
         self._ok_from_s: float | None = None

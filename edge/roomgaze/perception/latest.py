@@ -56,11 +56,6 @@ class Latest(Columns):
             trunk=np.zeros((*shape, 2)),
         )
 
-    @property
-    def current(self) -> Bools:
-        """The readings whose place no later one has outdated."""
-        return self.read_s >= self.moved_s[:, None]
-
     def of(self, keys: Ints) -> Self:
         """Those of these tracks, of which the new ones come last."""
         if keys.tolist() == self.key.tolist():

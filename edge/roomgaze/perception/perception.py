@@ -41,7 +41,7 @@ class Trace:
     crops: Crops
 
 
-Observer: TypeAlias = Callable[[Trace], None]  # called after each tick that has tracks
+Observer: TypeAlias = Callable[[Trace], None]  # called after each step of the tracker that read crops
 
 
 def ignore(*_: object) -> None:
@@ -63,7 +63,7 @@ class Perception:
         weights: Floats | None = None,
         every_view: bool = False,
     ) -> None:
-        """`weights` replace the fitted ones of the existence score."""
+        """`weights` replace the fitted ones of the existence score. `every_view` has all crops read."""
         if weights is None:
             weights = existence.fitted_weights(last_output(models.detect))
         self._cameras, self._models, self._observer, self._lap = cameras, models, observer, lap

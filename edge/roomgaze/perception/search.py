@@ -8,6 +8,7 @@ import numpy as np
 
 from roomgaze.core.arrays import Floats
 from roomgaze.core.frame import Frame
+from roomgaze.core.rate import SLOW_FRAME_S
 from roomgaze.geometry.camera import Camera
 from roomgaze.perception.tracking.tracks import LiveTracks, Scan
 from roomgaze.perception.vision.background import Background
@@ -15,7 +16,7 @@ from roomgaze.perception.vision.rescan import Rescanner, Window
 from roomgaze.perception.vision.tflite import Network
 
 # Work is counted in pixels of the detector's input, of 3,830 multiply-adds each.
-CROP_PX, WHOLE_SCAN_PX = 4_500, 195_000
+PX_A_CROP, WHOLE_SCAN_PX = 4_500, 195_000
 SCAN_PX = 25_000  # what any scan costs outside the network
 PX_A_S = 780_000  # 200 M multiply-adds a tick
 LEAST_PX_A_S = 600_000  # for scans, however many crops a crowd takes
@@ -56,15 +57,14 @@ class Search:
         self._busy = self._known or bool((tracks.log_odds > 0).any())
         comparing |= bool((people & ~placed).any())
         self._routine_s = (COMPARED_S if comparing else ROUTINE_S) if self._known else IDLE_S
-        # While no person rests on two views, a late scan does more harm than a long tick.
-        self._slice_px = SLICE_PX if (people & placed).any() else math.inf
+        self._held = bool((people & placed).any())
         loose = np.where(people, ~placed & (tracks.adrift | tracks.walking), tracks.promising)
         self._loose = np.flatnonzero(loose)
 
     def step(self, time_s: float, frames: Sequence[Frame], delay_s: Floats, crops: int) -> Scan | None:
         """`crops` were read at the last tick. Returns the scan that has ended in this one, if any."""
         elapsed_s, self._time_s = time_s - self._time_s, time_s
-        earned_px = max(PX_A_S * elapsed_s - crops * CROP_PX, LEAST_PX_A_S * elapsed_s)
+        earned_px = max(PX_A_S * elapsed_s - crops * PX_A_CROP, LEAST_PX_A_S * elapsed_s)
         self._credit_px = min(self._credit_px + earned_px, 2 * len(self._cameras) * WHOLE_SCAN_PX)
         for frame in frames:
             self._watch(frame)
@@ -74,11 +74,15 @@ class Search:
         if not self._begun and self._credit_px >= 0:
             overdue = [self._overdue(frame.camera) for frame in frames]
             if max(overdue) >= 1:
-                self._begin(frames[overdue.index(max(overdue))], delay_s)
+                self._begin(frames[overdue.index(max(overdue))], delay_s, elapsed_s)
         return self._continue(*self._begun) if self._begun else None
 
-    def _begin(self, frame: Frame, delay_s: Floats) -> None:
-        index = frame.camera
+    def _begin(self, frame: Frame, delay_s: Floats, elapsed_s: float) -> None:
+        # While no person rests on two views, or ticks are few, a late scan does more harm than a long tick.
+        index, self._slice_px = (
+            frame.camera,
+            SLICE_PX if self._held and elapsed_s < SLOW_FRAME_S else math.inf,
+        )
         self._windows += self._scanners[index].start(frame, self._slice_px)
         self._begun = index, frame.time_s - delay_s[index]
         self._scanned_s[index], self._stir[index] = self._time_s, 0.0

@@ -52,6 +52,18 @@ def test_windows_find_whom_a_whole_scan_finds_and_leave_nobody_behind(pictures, 
     assert np.mean(work_px[1:]) < 0.6 * work_px[0]
 
 
+def test_someone_who_comes_into_a_hazy_picture_is_found(pictures, camera):
+    before, after = ((0.12 * image + 106).astype(np.uint8) for image in (pictures[0], pictures[4]))
+    scanner = Rescanner(Models.load().detect, camera)
+    truth = read_tracks(bundled.DEMO / "truth.csv")
+    true_px = camera.project(truth.position_m[truth.frame == 60])
+    misses_px = [
+        np.linalg.norm(scan(scanner, image)[0].head_px[:, None] - true_px, axis=2).min(axis=0).max()
+        for image in (before, after)
+    ]
+    assert misses_px[0] > 20 > 8 > misses_px[1]
+
+
 def test_noise_and_gain_cost_nothing_until_the_sweep(pictures, camera):
     scanner, rng = Rescanner(Models.load().detect, camera), np.random.default_rng(0)
     first, whole_px = scan(scanner, pictures[0])

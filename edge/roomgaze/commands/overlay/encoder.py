@@ -15,6 +15,7 @@ import numpy as np
 from roomgaze.core.arrays import Image
 from roomgaze.core.errors import InputError
 
+ENCODER = b"libvpx-vp9"
 KEY_FRAME_S = 5  # a player seeks to these
 OPTIONS = {
     "pixel_format": "yuv420p",
@@ -63,6 +64,7 @@ class Vp9Writer:
     """Writes pictures of one even size at a whole rate. Close it, or the file cannot be played."""
 
     def __init__(self, path: Path, size: tuple[int, int], rate_hz: int) -> None:
+        self._av = av = _ffmpeg()
         codec, key_frames = cv2.VideoWriter.fourcc(*"vp09"), KEY_FRAME_S * rate_hz
         raw = [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1, cv2.VIDEOWRITER_PROP_KEY_INTERVAL, key_frames]
         self._file = cv2.VideoWriter(str(path.resolve()), cv2.CAP_FFMPEG, codec, rate_hz, size, raw)
@@ -71,8 +73,7 @@ class Vp9Writer:
                 f"{path}: cannot be written. Choose a folder that exists and that you may write to."
             )
 
-        self._av = av = _ffmpeg()
-        (width, height), encoder = size, c_void_p(av.avcodec_find_encoder_by_name(b"libvpx-vp9"))
+        (width, height), encoder = size, c_void_p(av.avcodec_find_encoder_by_name(ENCODER))
         self._context = c_void_p(av.avcodec_alloc_context3(encoder))
         own = {"video_size": f"{width}x{height}", "time_base": f"1/{rate_hz}"}
         own |= dict.fromkeys(("g", "keyint_min"), str(key_frames))
@@ -103,7 +104,9 @@ class Vp9Writer:
 
 
 def _ffmpeg() -> ctypes.CDLL:
-    av = ctypes.CDLL(str(next(Path(cv2.__file__).parent.glob("cv2*.so"))))
+    av = ctypes.CDLL(next(map(str, Path(cv2.__file__).parent.glob("cv2*.so")), None))
+    if not (hasattr(av, "avcodec_find_encoder_by_name") and av.avcodec_find_encoder_by_name(ENCODER)):
+        raise InputError("This build of OpenCV cannot write VP9. Install opencv-python-headless from PyPI.")
     av.avcodec_find_encoder_by_name.restype = av.avcodec_alloc_context3.restype = c_void_p
     av.av_frame_alloc.restype, av.av_packet_alloc.restype = POINTER(_Frame), POINTER(_Packet)
     for function in (av.av_opt_set, av.avcodec_open2, av.avcodec_send_frame, av.avcodec_receive_packet):

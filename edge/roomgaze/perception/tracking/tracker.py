@@ -27,7 +27,7 @@ MAX_PEOPLE, MAX_TRACKS = 12, 20
 ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
 # People come in upright, so a new head near the floor is more often a pet's, and needs this much more.
 PET_LOG_ODDS, PET_HEIGHTS_M = 1.5, (0.85, 1.1)
-MIN_HITS = 3  # one scan may split a body in two
+MIN_HITS = 3  # one scan may split a moving body in two
 JUDGE_S = 0.15  # between two scorings, if no scan comes first
 SCORE_LAG_S = 0.35  # the time constant of the score
 SIGHT_SIGMA_M, STRAY_M = 0.02, 0.12  # of a head's centre in a crop; and the miss that makes it another head
@@ -36,7 +36,7 @@ FOREGROUND_LOGIT = 2.5  # what it adds to a detection that it is not background
 MAX_SLACK_M = 0.3  # beyond the outline
 
 # Cuts and reads the crops of these tracks in their `wanted` views.
-Reader: TypeAlias = Callable[[LiveTracks], Readings]
+Read: TypeAlias = Callable[[LiveTracks], Readings]
 
 
 class Tracker:
@@ -50,7 +50,7 @@ class Tracker:
 
     def forget(self) -> None:
         self.tracks = LiveTracks.at(np.empty((0, 3)), np.empty((0, 3, 3)), 0, len(self._cameras))
-        self.features: Floats = np.empty((0, len(existence.FEATURES)))  # of each track, at the last step
+        self.features: Floats = np.empty((0, len(existence.FEATURES)))  # of each track, at the last scoring
         self._maturity = self._unjudged_s = 0.0
 
     @property
@@ -60,7 +60,7 @@ class Tracker:
             self.tracks.position_m, np.minimum(self.tracks.sigma_m, MAX_SLACK_M) * ~self.tracks.outside
         )
 
-    def step(self, elapsed_s: float, live: Bools, scan: Scan | None, read: Reader) -> None:
+    def step(self, elapsed_s: float, live: Bools, scan: Scan | None, read: Read) -> None:
         """Advance by this time. `live` are the cameras that give pictures."""
         self._unjudged_s += elapsed_s
         if len(tracks := self.tracks):

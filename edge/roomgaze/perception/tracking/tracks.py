@@ -52,7 +52,7 @@ class Readings:
 
     age_s: Floats  # (cameras,) of each picture
     looked: Bools  # (tracks, cameras): which have a recent crop
-    current: Bools  # (tracks, cameras): and which have one since the head last turned or moved
+    current: Bools  # (tracks, cameras): and which still say where the head is
     is_head: Floats  # (tracks, cameras)
     miss_m: Floats  # (tracks, cameras, 3): the head's centre, from the crop's
     facing: Floats  # (tracks, cameras, yaw_agreement.STATES): distributions over room yaw

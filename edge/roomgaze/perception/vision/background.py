@@ -11,10 +11,11 @@ from roomgaze.core.arrays import Bools, Floats, Image
 from roomgaze.core.frame import Frame
 from roomgaze.core.thumbnail import HEIGHT_PX, LOOK_S, WIDTH_PX
 from roomgaze.geometry.camera import Camera
-from roomgaze.perception.vision.change import DEVIATIONS, NOISE, grain, levelled, log_brightness, regions
+from roomgaze.perception.vision.change import grain, levelled, log_brightness, regions
 
 PERIOD_S = 0.18  # between updates: long enough for a slow movement to show
 MEMORY_S = 20.0  # the time constant of its means and variances
+NOISE, DEVIATIONS = 0.022, 2.5  # a change is this many deviations, none of which is under the noise
 RELIT_SHARE = 0.25  # where more of the room changes at once, the light or the camera's mode has changed
 GLANCE, GLANCE_LEVELS = (40, 30), 16  # the samples, and the change of one of their colours that counts
 SHAPE = HEIGHT_PX, WIDTH_PX

@@ -7,7 +7,6 @@ from roomgaze.core.arrays import Floats, Image
 from roomgaze.core.thumbnail import HEIGHT_PX, WIDTH_PX
 from roomgaze.geometry.camera import Camera
 
-NOISE, DEVIATIONS = 0.022, 2.5  # a change is this many deviations, none of which is under the noise
 GRAIN = 3.0  # a movement is this many times the step that four in five pixels stay under: night is noisy
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 20)  # the offset keeps noise in the dark small
 

@@ -17,6 +17,7 @@ from roomgaze.perception.vision.maps import STRIDE_PX, Bodies
 from roomgaze.perception.vision.tflite import Network
 
 LEAST_CHANGE, MOST_GRAIN = 0.12, 0.24  # of a pixel's log brightness
+CONTRAST_SHARE = 0.3  # a hazy picture changes by less: by this share of its deviation
 SHIFTED_SHARE = 0.06  # of a detection's box; while less of it has changed, the detection stands
 SPOT_PX, SPOT_SHARE = 5, 0.15  # elsewhere, this share of such a square of the thumbnail must have changed
 CONTEXT = 2  # output pixels that the network sees on each side of those that are kept, at the most
@@ -103,7 +104,9 @@ class Rescanner:
             self._known, self._swept_s = now, frame.time_s
             return np.ones(now.shape, bool)
         squared = np.square(step := levelled(now - self._known))
-        changed = squared > max(LEAST_CHANGE**2, min(grain(squared), MOST_GRAIN**2))
+        changed = squared > max(
+            min(LEAST_CHANGE, CONTRAST_SHARE * now.std()) ** 2, min(grain(squared), MOST_GRAIN**2)
+        )
         if frame.time_s - self._swept_s > SWEEP_S:
             self._sweeps, self._swept_s = self._sweeps + 1, frame.time_s
             changed.reshape(2, len(now) // 2, 2, -1)[self._sweeps // 2 % 2, :, self._sweeps % 2] = True
