@@ -33,7 +33,7 @@ def named(monitor):
 def test_two_swapped_cameras_are_named_and_only_the_others_views_are_learnt():
     ticks = watch([1, 0, 2, 3], [0] * 4)
     next(each for each, _ in ticks if len(named(each)) > 1 and each.confirmed_views())
-    monitor, _ = next(ticks)  # in the tick of a verdict, all that rested on that camera ends
+    monitor, _ = next(islice(ticks, 2, None))  # a verdict ends all that is open, in one blind tick
     assert (named(monitor), monitor.sensing) == ({"cam1": "camera_moved", "cam2": "camera_moved"}, "ok")
     assert (monitor.usable, monitor.verdicts.agreed) == ({2, 3}, {2, 3})
 

@@ -34,8 +34,8 @@ class Latest(Columns):
     is_head: Floats
     head_m: Floats
     facing: Floats  # the following network's probabilities of room yaw, at `yaw_agreement.STATES`
-    yaw: Floats  # the yaw network's, at `bayes.YAW_STATES`
     nose: Complexes  # their mean vector
+    yaw: Floats  # the yaw network's probabilities, at `bayes.YAW_STATES`
     pitch_deg: Floats
     trunk: Floats  # a vector in the room
 
@@ -68,7 +68,7 @@ class Latest(Columns):
     ) -> None:
         """Take in what the following network and the yaw network say of these views."""
         to_room = np.exp(1j * np.radians(bearing_deg))
-        nose, seen, was_seen = poses.yaw @ _UNITS * to_room, followed.is_head > 0.5, self.is_head[at] > 0.5
+        nose, seen, was_seen = followed.yaw @ _UNITS * to_room, followed.is_head > 0.5, self.is_head[at] > 0.5
         moved = (seen != was_seen) | seen & (np.square(head_m - self.head_m[at]).sum(axis=1) > MOVED_M**2)
         nodded = seen & (np.abs(poses.pitch_deg - self.pitch_deg[at]) > NODDED_DEG)
         self.moved_s[at[0][moved]] = self.changed_s[at[0][moved | nodded]] = time_s

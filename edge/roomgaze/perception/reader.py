@@ -19,7 +19,7 @@ from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.pose import CROP_PX, estimate_poses
 
 LIVELY_VIEWS = 3  # of a head that turns or moves, in one tick. A person who keeps still gets one.
-RENEW_S, STANDS_S = 0.5, 0.8  # after which any view is read again, and after which its reading is void
+RENEW_S, STANDS_S = 0.32, 0.8  # after which any view is read again, and after which its reading is void
 LEAST_WORTH = 0.1  # of a view, where 1 is that of one that is sure of the yaw
 
 Lap: TypeAlias = Callable[[str], None]  # called with the name of each stage as it ends

@@ -36,7 +36,7 @@ def verify(
     names = list(manifest.networks) if everything else _unproven(folder, baseline, data)
     subjects = {name: Subject.load(folder, name, factories) for name in names}
     report = Report(limits, unchanged=[name for name in dict.fromkeys(roles.values()) if name not in names])
-    # Opened again, and not as twins: a pipeline wipes those, while other threads score the detector.
+    # Opened again, since other threads score the detector meanwhile.
     opened = {name: each.source.open(each.float_model.content) for name, each in subjects.items()}
     floats = {role: opened[name] for role, name in roles.items() if name in opened}
     forms = {"float": floats and replace(models, **floats), "int8": models, "baseline": before}

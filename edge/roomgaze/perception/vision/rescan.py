@@ -18,7 +18,7 @@ from roomgaze.perception.vision.tflite import Network
 
 LEAST_CHANGE, MOST_GRAIN = 0.12, 0.24  # of a pixel's log brightness
 CONTRAST_SHARE = 0.3  # a hazy picture changes by less: by this share of its deviation
-SHIFTED_SHARE = 0.06  # of a detection's box; while less of it has changed, the detection stands
+SHIFTED_SHARE = 0.03  # of a detection's box; while less of it has changed, the detection stands
 SPOT_PX, SPOT_SHARE = 5, 0.15  # elsewhere, this share of such a square of the thumbnail must have changed
 CONTEXT = 2  # output pixels that the network sees on each side of those that are kept, at the most
 SWEEP_S = 10.0  # this often, the next quarter of the picture counts as changed
