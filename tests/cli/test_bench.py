@@ -28,7 +28,7 @@ def test_an_installers_own_recording_is_timed_in_words(data, tmp_path):
 
 @pytest.mark.parametrize(
     ("slowness", "cores", "people"),
-    [(1, 2, [12, 12]), (4, 4, [6, 3]), (4, 1, [4, 1]), (20, 4, [0, 0])],
+    [(1, 2, [12, 12]), (4, 4, [6, 5]), (4, 1, [4, 1]), (20, 4, [0, 0])],
 )
 def test_a_slower_hub_holds_fewer_people(slowness, cores, people):
     """Four people in four views cost 2 ms to decode, 1 to find, 3 to crop and pose, and 1.5 besides."""

@@ -17,7 +17,11 @@ pytestmark = pytest.mark.usefixtures("brisk")
 
 
 def steady(retained):
-    return {topic: payload for topic, payload in retained.items() if not topic.endswith("health")}
+    """Without what goes on changing: `health`, and the seconds in the totals."""
+    totals = {
+        topic: json.loads(each)["looks"] for topic, each in retained.items() if topic.endswith("totals")
+    }
+    return {topic: payload for topic, payload in retained.items() if not topic.endswith("health")} | totals
 
 
 def test_a_broker_that_is_down_at_start_is_waited_for(tmp_path, caplog):

@@ -82,7 +82,7 @@ class Timing:
         decode_ms, find_ms, *following_ms = self.stages_ms.mean(axis=0)
         crops_ms, rest_ms = sum(following_ms[:2]), sum(following_ms[2:])
         more_people, more_cameras = np.arange(1, MAX_PEOPLE + 1) / self.people.mean(), cameras / self.cameras
-        tick_ms = find_ms + crops_ms * more_people * more_cameras + rest_ms * np.maximum(more_people, 1)
+        tick_ms = find_ms * more_cameras + crops_ms * more_people + rest_ms * np.maximum(more_people, 1)
         usable_ms = USABLE_SHARE * 1000 / TICK_HZ
         return int(((tick_ms <= usable_ms) & (tick_ms + decode_ms * more_cameras <= cores * usable_ms)).sum())
 
