@@ -70,7 +70,7 @@ class Perception:
         self._cross_check, self._every_view = CrossCheck(cameras), every_view
         self._tracker = Tracker(cameras, Bounds(floor, screens), weights)
         self._orientation = Orientation(fusion)
-        self.forget()
+        self._start()
 
     @property
     def moved(self) -> set[int]:
@@ -96,13 +96,18 @@ class Perception:
 
     def forget(self) -> None:
         """Drop every track and every picture."""
-        self._tracker.forget()
-        self._cross_check.forget()
-        self._models.wipe()
+        if self._time_s > -math.inf:  # a hub that is blind or in privacy asks at every tick
+            self._tracker.forget()
+            self._cross_check.forget()
+            self._models.wipe()
+            self._start()
+
+    def _start(self) -> None:
         self._search = Search(self._cameras, self._models.detect)
         self._reader = Reader(self._cameras, self._models, self._lap, self._every_view)
         self._pictured_s = np.full(len(self._cameras), -np.inf)
-        self._time_s = self._tracked_s = -math.inf
+        self._time_s: float = -math.inf
+        self._tracked_s = -math.inf
         self._people = People.nobody()
         self._take_tracks(self._time_s, self._tracker.tracks)
 
@@ -127,7 +132,7 @@ class Perception:
             self._every_view
             or scan
             or self._walking
-            or reader.moved
+            or (reader.moved and len(tracker.tracks))
             or untracked_s > (QUIET_S if self.quiet else STILL_S)
         )
         if stepping:
