@@ -9,6 +9,7 @@ from roomgaze.perception.tracking.existence import PLAIN
 from roomgaze.perception.tracking.tracks import BODY, CROP, HEAD, LiveTracks
 
 ECHO_S = 0.7 * MAX_LAG_S  # as a sigma, with room for a pace that is read too low
+USUAL_PACE_M_S = 1.0  # indoors
 SAME_PERSON_M = 0.2  # the sigma between two tracks of one person, beyond their own
 
 
@@ -30,15 +31,17 @@ def echoes(tracks: LiveTracks, overlapping: Bools) -> Bools:
     """Tracks that may be a walker again, as a camera that is out of step shows them, or their raised hand.
 
     Only one picture can prove that two are two. So some camera must show the track with a head of its own,
-    together with everyone within a short walk whom it does not hold alone.
+    together with the head of everyone within a short walk. It must also plainly detect those who walk, and
+    those whom another camera holds.
     """
-    pace_m_s = np.maximum(tracks.pace_m_s[:, None], tracks.pace_m_s)
+    lost = tracks.walking & (tracks.log_odds < 0)  # such a track has fallen behind, and its pace with it
+    pace_m_s = np.maximum(tracks.pace_m_s[:, None], np.maximum(tracks.pace_m_s, USUAL_PACE_M_S * lost))
     read, found = tracks.votes > 0, tracks.cues[..., BODY : HEAD + 1].max(axis=2) > PLAIN
     views = (read | found).sum(axis=1, keepdims=True)
     held = ((views > (read | found)) | (views == 0)) & (read.shape[1] > 1)  # by another camera, or by none
     near = _near(tracks, ECHO_S * pace_m_s) & (tracks.person > 0) & held.any(axis=1)
     shown = tracks.detected & read & (tracks.cues[..., CROP] > PLAIN)
-    confused = near[..., None] & (~shown | (held & ~found) | overlapping)
+    confused = near[..., None] & (~shown | ((held | tracks.walking[:, None]) & ~found) | overlapping)
     return np.asarray(near.any(axis=1) & ~(shown & ~confused.any(axis=1)).any(axis=1))
 
 
