@@ -61,10 +61,12 @@ def test_each_of_the_four_enters_once_and_leaves(replayed):
 
 
 @pytest.mark.skipif(not find_spec("tflite_runtime"), reason="needs the extra `tflite`")
-def test_both_runtimes_give_the_same_angles(replayed):
-    states, log = replay("import sys; sys.modules['tflite_runtime'] = None")
+def test_both_runtimes_give_the_same_angles():
+    """With every view read at every tick, since rounding also changes whose turn it is."""
+    every_view = "from roomgaze.perception import reader; reader.RENEW_S = 0"
+    states, log = replay(f"import sys; sys.modules['tflite_runtime'] = None; {every_view}")
     assert "run on LiteRT" in log
-    apart = np.abs(wrap(angles_by_head(states)[0] - angles_by_head(replayed[0])[0]))
+    apart = np.abs(wrap(angles_by_head(states)[0] - angles_by_head(replay(every_view)[0])[0]))
     print("mean yaw and pitch between the runtimes:", np.nanmean(apart, axis=0))
     assert np.isfinite(apart).mean() > 0.9
     assert np.nanmean(apart, axis=0).max() < 1
