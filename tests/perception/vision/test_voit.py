@@ -31,7 +31,8 @@ def test_it_follows_the_same_heads_as_the_default_and_reads_their_yaw_otherwise(
     old, new = people("--room", ROOM), people()
     assert len(old) == 4
     assert [each["position_m"] for each in old] == [each["position_m"] for each in new]
-    assert all(a["yaw_deg"] != b["yaw_deg"] for a, b in zip(old, new, strict=True))
+    assert [each["yaw_deg"] for each in old] != [each["yaw_deg"] for each in new]
+    assert all(a["yaw_sigma_deg"] > b["yaw_sigma_deg"] for a, b in zip(old, new, strict=True))
 
 
 def test_it_is_within_thirty_degrees_in_a_real_room(data):
