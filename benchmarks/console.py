@@ -4,18 +4,14 @@ Usage: python benchmarks/console.py
 """
 
 import json
-import os
 import statistics
-import tempfile
 import time
-from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import numpy as np
 
 from roomgaze.bundled import DEMO
-from testbed.running import started, stream_room
-from testbed.servers import Broker, RtspServer, Subscriber
+from testbed.running import loopback, started, stream_room
 
 TARGETS, ZONES, REPEATS = 6, 3, 7
 LAMP = {"name": "Lamp", "shape": "point", "center_m": [1, 1, 1.2]}
@@ -61,14 +57,8 @@ def medians_ms(link: str) -> dict[str, float]:
 
 
 def in_a_room(times: int) -> dict[str, float]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Broker(Path(folder)) as broker,
-        RtspServer(Path(folder)) as rtsp,
-        Subscriber(broker.port) as subscriber,
-    ):
-        os.environ["STATE_DIRECTORY"] = folder
-        room = stream_room(DEMO, rtsp, broker, Path(folder))
+    with loopback() as (folder, broker, rtsp, subscriber):
+        room = stream_room(DEMO, rtsp, broker, folder)
         room.write_text(room.read_text() + furniture(times))
         with started("setup", room) as hub:
             link = hub.stdout.readline().split()[-1]

@@ -5,8 +5,6 @@ Usage: python benchmarks/live.py RECORDING [--seconds 60] [--held] [--clock] [--
 
 import argparse
 import json
-import os
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,8 +20,8 @@ import psutil
 from roomgaze.capture.decoder import open_video
 from roomgaze.config import read_room
 from roomgaze.files.cameras import read_cameras, write_cameras
-from testbed.running import filtered, started, stream_room, transcode, with_noise
-from testbed.servers import HOST, Broker, RtspServer, Subscriber, free_port, wait_for
+from testbed.running import filtered, loopback, started, stream_room, transcode, with_noise
+from testbed.servers import HOST, Subscriber, free_port, wait_for
 
 CONSOLE_PASSWORD = "benchmark"
 SETTLE_S = 5.0
@@ -118,17 +116,11 @@ def main() -> None:
     parser.add_argument("--console", action="store_true", help="keep the live page open meanwhile")
     parser.add_argument("--1080p", dest="large", action="store_true", help="enlarge the pictures first")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Broker(Path(folder)) as broker,
-        RtspServer(Path(folder)) as rtsp,
-        Subscriber(broker.port) as subscriber,
-    ):
-        os.environ["STATE_DIRECTORY"] = folder
-        recording = in_1080p(options.recording, Path(folder)) if options.large else options.recording
-        recording = with_noise(recording, Path(folder) / "noisy") if options.held else recording
-        recording = filtered(recording, Path(folder) / "clock", CLOCK) if options.clock else recording
-        room, port = stream_room(recording, rtsp, broker, Path(folder)), free_port()
+    with loopback() as (folder, broker, rtsp, subscriber):
+        recording = in_1080p(options.recording, folder) if options.large else options.recording
+        recording = with_noise(recording, folder / "noisy") if options.held else recording
+        recording = filtered(recording, folder / "clock", CLOCK) if options.clock else recording
+        room, port = stream_room(recording, rtsp, broker, folder), free_port()
         if options.console:
             room.write_text(f'{room.read_text()}[console]\nport = {port}\npassword = "{CONSOLE_PASSWORD}"\n')
         with started("run", room) as hub:

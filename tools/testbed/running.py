@@ -1,14 +1,17 @@
 """The installed `roomgaze` command, as a user runs it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from roomgaze.files.cameras import read_cameras
-from testbed.servers import HOST, PASSWORD, USERNAME, program
+from testbed.servers import HOST, PASSWORD, USERNAME, Broker, RtspServer, Subscriber, program
 
 ROOMGAZE = Path(sys.executable).with_name("roomgaze")
 
@@ -76,3 +79,16 @@ def stream_room(recording, rtsp, broker, folder):
     return write_room(
         folder, recording / "cameras.json", broker.port, {name: rtsp.url(name) for name in names}
     )
+
+
+@contextmanager
+def loopback() -> Iterator[tuple[Path, Broker, RtspServer, Subscriber]]:
+    """A scratch folder, which becomes the hubs' state folder too, with the servers and a listener."""
+    with (
+        TemporaryDirectory() as folder,
+        Broker(Path(folder)) as broker,
+        RtspServer(Path(folder)) as rtsp,
+        Subscriber(broker.port) as subscriber,
+    ):
+        os.environ["STATE_DIRECTORY"] = folder
+        yield Path(folder), broker, rtsp, subscriber

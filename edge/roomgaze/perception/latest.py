@@ -15,7 +15,7 @@ from roomgaze.perception.vision.pose import BINS_DEG, Poses
 # A head has moved or nodded if one view's reading has by this much.
 MOVED_M, NODDED_DEG = 0.03, 10.0
 # The square of a change of yaw over its variance, at which it is as likely a turn as noise: 6° in a view
-# that is sure to 10°. On rendered meetings, half of it costs more crops, and twice it more error.
+# that is sure to 10°. It was set by hand, on rendered meetings.
 TURNED = 0.2
 _UNITS = np.exp(1j * np.radians(BINS_DEG))
 
@@ -56,12 +56,10 @@ class Latest(Columns):
             trunk=np.zeros((*shape, 2)),
         )
 
-    def of(self, keys: Ints) -> Self:
-        """Those of these tracks, of which the new ones come last."""
-        if keys.tolist() == self.key.tolist():
-            return self
-        kept = self.select((self.key[:, None] == keys).any(axis=1))
-        return self.join([kept, self.unread(keys[len(kept) :], self.read_s.shape[1])])
+    def extended(self, keys: Ints) -> Self:
+        """For these tracks, of which its own come first."""
+        new = keys[len(self) :]
+        return self.join([self, self.unread(new, self.read_s.shape[1])]) if len(new) else self
 
     def note(
         self, time_s: float, at: Pairs, head_m: Floats, bearing_deg: Floats, followed: Poses, poses: Poses

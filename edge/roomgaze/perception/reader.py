@@ -70,7 +70,7 @@ class Reader:
         heads_m = kalman.earlier(tracks.state[:, None], age_s[:, None])
         if self._resized or not self._views.fit(heads_m, tracks.frame):
             self._views, self._resized = Views.of(self._cameras, heads_m, tracks.frame), False
-        self.latest = latest = self.latest.of(tracks.key)
+        self.latest = latest = self.latest.extended(tracks.key)
         self.follow(tracks)
         self.read_again()
         looked = self._wanted & (latest.read_s > self._time_s - STANDS_S)

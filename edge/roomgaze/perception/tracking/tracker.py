@@ -9,7 +9,7 @@ import numpy as np
 
 from roomgaze.core.arrays import Bools, Floats
 from roomgaze.geometry.camera import Camera
-from roomgaze.geometry.triangulation import misfit
+from roomgaze.geometry.triangulation import misfit, sight_information
 from roomgaze.perception.tracking import existence, kalman
 from roomgaze.perception.tracking import tracks as cue
 from roomgaze.perception.tracking.association import associate
@@ -70,7 +70,7 @@ class Tracker:
         if len(tracks := self.tracks) == 0:
             return
         sights = Sights(tracks.position_m, self._cameras_m)
-        across = np.eye(3) - sights.rays[..., None] * sights.rays[:, :, None]
+        across = sight_information(sights.rays, 1.0)
         sharp = np.einsum("tcab,tab->tc", across, tracks.covariance[:, :3, :3]) < CAPTURE_M**2
         clear = self._unblocked(sights) & live
         tracks.wanted = clear & sharp & ~self._claimed(sights)
