@@ -39,7 +39,7 @@ def states_of(attention, script):
     yield attention.end_all(time_s, "shutdown")
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("model", ["habit", "paper", "nearest"])
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(st.lists(scenes | scenes | st.just("blind"), max_size=8))

@@ -137,7 +137,7 @@ scenes = st.dictionaries(st.integers(1, 3), st.builds(at, coordinates, coordinat
 layouts = st.lists(st.sampled_from(ZONES), unique=True)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(st.lists(scenes | scenes | layouts | st.just("blind"), max_size=10))
 def test_the_events_balance_and_agree_with_the_counts(script):

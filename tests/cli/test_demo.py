@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 
 import pytest
@@ -65,28 +64,27 @@ def test_without_its_extra_the_demo_says_how_to_get_it(monkeypatch):
 
 
 @pytest.mark.timeout(60)
-def test_a_client_that_keeps_talking_does_not_hold_the_embedded_broker_up():
+def test_the_embedded_broker_hangs_up_on_a_client_that_keeps_talking():
     connect, ping = b"\x10\x0d\x00\x04MQTT\x04\x02\x00\x3c\x00\x01x", b"\xc0\x00"
-    answers, done = [], threading.Event()
+    answers = []
 
     def talk(port):
-        with socket.create_connection((HOST, port), timeout=20) as link, suppress(OSError):
+        with socket.create_connection((HOST, port)) as link, suppress(OSError):
             link.sendall(connect)
-            while not done.is_set() and (answer := link.recv(4)):
+            while answer := link.recv(4):
                 answers.append(answer)
                 link.sendall(ping)
 
     async def serve():
         async with embedded_broker() as broker:
-            threading.Thread(target=talk, args=[broker.port], daemon=True).start()
+            (client := threading.Thread(target=talk, args=[broker.port], daemon=True)).start()
             await asyncio.to_thread(wait_for, lambda: len(answers) > 100)
+        return client
 
     for _ in range(5):  # the broker's shutdown hangs only if a ping arrives at the wrong moment
         answers.clear()
-        start_s = time.monotonic()
-        asyncio.run(serve())
-        assert time.monotonic() - start_s < 15
-    done.set()
+        (client := asyncio.run(serve())).join(10)
+        assert not client.is_alive()
 
 
 @pytest.mark.parametrize("qos", ["0", "1"])

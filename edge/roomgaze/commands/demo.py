@@ -102,12 +102,21 @@ async def embedded_broker() -> AsyncIterator[Mqtt]:
         "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
         "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
     }
+    clients: set[asyncio.StreamWriter] = set()
 
     class PatientBroker(Broker):  # type: ignore[misc]
         async def stream_connected(
-            self, reader: asyncio.StreamReader, *others: object, **named: object
+            self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
         ) -> None:
-            await super().stream_connected(_SlowToLeave(reader), *others, **named)
+            clients.add(writer)
+            await super().stream_connected(_SlowToLeave(reader), writer, listener_name)
+            clients.discard(writer)
+            writer.close()
+
+        async def shutdown(self) -> None:
+            for writer in clients:  # amqtt leaves them connected
+                writer.close()
+            await super().shutdown()
 
     async def start() -> Broker:
         await (broker := PatientBroker(config)).start()
