@@ -3,7 +3,8 @@
 import pkgutil
 import sys
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from roomgaze.perception.vision import maps, pose, voit
 from roomgaze.perception.vision.declaration import Declaration
 from roomgaze_tools.finder import Finder, layer
 from roomgaze_tools.label import turns
+
+POSE_WIDTHS = (16, 32, 64, 64, 96, 96, 128, 192)
 
 
 def detector_network(outputs: int = maps.CELLS * maps.HEAD_CHANNELS) -> nn.Module:
@@ -33,17 +36,13 @@ def detector_network(outputs: int = maps.CELLS * maps.HEAD_CHANNELS) -> nn.Modul
     )
 
 
-def pose_network(outputs: int = pose.OUTPUTS) -> nn.Module:
+def pose_network(outputs: int = pose.OUTPUTS, widths: Sequence[int] = POSE_WIDTHS) -> nn.Module:
+    """Every other layer halves the side, and the last takes in the 3x3 pixels that are left."""
+    *steps, last = pairwise([pose.INPUTS, *widths])
     return nn.Sequential(
-        layer(pose.INPUTS, 16, 3, stride=2),
-        layer(16, 32, 3),
-        layer(32, 64, 3, stride=2),
-        layer(64, 64, 3),
-        layer(64, 96, 3, stride=2),
-        layer(96, 96, 3),
-        layer(96, 128, 3, stride=2),
-        layer(128, 192, 3, padded=False),
-        nn.Conv2d(192, outputs, 1),
+        *(layer(*step, 3, stride=2 - number % 2) for number, step in enumerate(steps)),
+        layer(*last, 3, padded=False),
+        nn.Conv2d(widths[-1], outputs, 1),
     )
 
 

@@ -45,6 +45,9 @@ def train(
             metavar="FILE.pt", help="The first weights. Default, without --samples: the shipped ones."
         ),
     ] = None,
+    slim: Annotated[
+        bool, typer.Option("--slim", help="Train a narrower pose network, which --start teaches.")
+    ] = False,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Default: 500 to tune, and thousands to train.")
     ] = None,
@@ -52,7 +55,7 @@ def train(
 ) -> None:
     """Tune a shipped network on your own pictures, or train one from the start."""
     if role in PAPERS:
-        if not samples or any((crops, coco, images, network, declaration, start)):
+        if not samples or any((crops, coco, images, network, declaration, start, slim)):
             raise InputError(
                 f"{role}: give it --samples, and no other source but --data. See docs/papers.md."
             )
@@ -68,6 +71,10 @@ def train(
         ),
         (network and ":" not in network, f"--network {network}: give module:function, importable from here."),
         (declaration and not network, "--declaration: it describes your own network. Add --network."),
+        (
+            slim and (role != "pose" or network or not (start and samples)),
+            "--slim: only for the shipped kind of pose network. Give it --start and --samples.",
+        ),
         (bool(coco) != bool(images), "--coco and --images: give both, the annotations and their photos."),
         (detects and (crops or declaration), "--crops and --declaration: not for a detector. Take them out."),
         (detects and not (coco or data), f"{role}: it learns from whole photos. Add --coco and --images."),
@@ -87,7 +94,7 @@ def train(
 
     declared = read_declaration(declaration) if declaration else None
     material = Material(data, samples, Coco(coco, images, photos) if coco and images else None, crops or ())
-    run = Run.plan(role, material, steps, seed, start, network, declared)
+    run = Run.plan(role, material, steps, seed, start, network, declared, slim)
     scenes = bundled_pictures("detector")
     loop.train(run, out, (scenes, np.zeros(len(scenes))) if detects else rehearsal())
     typer.echo(

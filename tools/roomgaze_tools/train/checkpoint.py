@@ -11,7 +11,7 @@ from torch import nn
 from roomgaze.core.errors import InputError
 from roomgaze.perception.vision.declaration import Declaration
 from roomgaze_tools.finder import Finder
-from roomgaze_tools.networks import NETWORKS, own_network
+from roomgaze_tools.networks import NETWORKS, own_network, pose_network
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Checkpoint:
         if self.network not in NETWORKS:
             return self
         torch.manual_seed(seed)
-        weights = NETWORKS[self.network]().state_dict()
+        weights = self._architecture().state_dict()
         for key, weight in weights.items():
             weight[tuple(map(slice, self.weights[key].shape))] = self.weights[key]
         return replace(self, weights=weights)
@@ -94,10 +94,17 @@ class Checkpoint:
         partial.replace(path)
 
     def build(self) -> nn.Module:
-        ours = NETWORKS.get(self.network)
-        network = ours(len(list(self.weights.values())[-1])) if ours else own_network(self.network)
+        outputs = len(list(self.weights.values())[-1]) if self.network in NETWORKS else 0
+        network = self._architecture(outputs) if outputs else own_network(self.network)
         network.load_state_dict(self.weights)
         return network.eval()
+
+    def _architecture(self, *outputs: int) -> nn.Module:
+        """One of ours. A pose network is as wide as its weights."""
+        if self.network != "pose":
+            return NETWORKS[self.network](*outputs)
+        *widths, _ = (len(each) for each in self.weights.values() if each.ndim == 4)
+        return pose_network(*outputs, widths=widths)
 
 
 def device() -> torch.device:

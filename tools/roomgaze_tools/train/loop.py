@@ -16,6 +16,7 @@ from roomgaze_tools.train.checkpoint import Checkpoint, device, fast_arithmetic
 from roomgaze_tools.train.optimizer import Optimizer
 from roomgaze_tools.train.rehearsal import Rehearsal
 from roomgaze_tools.train.run import Run
+from roomgaze_tools.train.slimming import distillation_loss
 from roomgaze_tools.train.task import Task
 
 WARM_UP_STEPS = 100
@@ -34,6 +35,7 @@ def train(run: Run, out: Path, bundled: tuple[Image, Floats]) -> None:
     task, validation = run.task("train"), run.task("validation")
     held_out = [validation.batch(np.random.default_rng(i)) for i in range(VALIDATION_BATCHES)]
     rehearsal = Rehearsal(task, _on_device(run.first, run)[1], *bundled) if run.tunes else None
+    teacher = run.teacher and _on_device(run.teacher, run)[1]
     tensor = partial(torch.as_tensor, dtype=torch.float32, device=device())
     optimizer, first = Optimizer(built), start.progress["step"] if start.progress else 0
     if start.progress:
@@ -51,6 +53,7 @@ def train(run: Run, out: Path, bundled: tuple[Image, Floats]) -> None:
             # Tuning keeps batch normalisation's statistics, which a small set would skew.
             output = network.train(not run.tunes)(batch).float()
             drift = rehearsal.loss(batch, output) if rehearsal else 0.0
+            drift += distillation_loss(teacher, batch, output) if teacher else 0.0
         loss = task.loss(output[: len(inputs)], {key: tensor(each) for key, each in truth.items()})
         torch.autograd.backward(loss + drift)
         optimizer.step(run.learning_rate * min(step / WARM_UP_STEPS, (steps + 1 - step) / (0.8 * steps), 1.0))

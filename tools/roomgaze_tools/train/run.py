@@ -18,6 +18,7 @@ from roomgaze_tools.train.checkpoint import Checkpoint
 from roomgaze_tools.train.detector_task import DetectorTask
 from roomgaze_tools.train.material import Material
 from roomgaze_tools.train.pose_task import PoseTask
+from roomgaze_tools.train.slimming import slimmed
 from roomgaze_tools.train.targets import PATCH_PX
 from roomgaze_tools.train.task import Task
 
@@ -40,6 +41,7 @@ class Run:
     material: Material
     declaration: Declaration | None  # a detector has none
     tunes: bool  # it goes on from a trained network, without the renders that taught it
+    teacher: Checkpoint | None = None  # from which it was slimmed
 
     @classmethod
     def plan(
@@ -51,6 +53,7 @@ class Run:
         start: Path | None = None,
         factory: str | None = None,
         declared: Declaration | None = None,
+        slim: bool = False,
     ) -> Self:
         """Without renders, a shipped network goes on from its shipped checkpoint."""
         if not (start or factory or material.samples) and role in SHIPPED:
@@ -60,7 +63,7 @@ class Run:
             raise InputError(
                 f"{start}: it holds a {first.network} network. Give --start a checkpoint of {role}."
             )
-        if start and material.samples:
+        if start and material.samples and not slim:
             first = first.with_all_outputs(seed)
         tunes, declared = bool(first.recipe) and not material.samples, declared or first.declared
         recipe = {
@@ -68,7 +71,7 @@ class Run:
             "seed": seed,
             **material.recipe,
         }
-        recipe |= {"start": first.recipe} if first.recipe else {}
+        recipe |= {"teacher" if slim else "start": first.recipe} if first.recipe else {}
         first = replace(first, recipe=recipe, declaration=declared.model_dump() if declared else None)
         if role in DETECTORS:
             _check_detector(first)
@@ -79,9 +82,15 @@ class Run:
                 f"{factory}: a pose network declares a [head], and a yaw network does not. "
                 f"Run: train {'pose' if declared.head else 'yaw'}"
             )
+        if slim and declared != POSE:
+            raise InputError(
+                f"{start}: it has no trunk to teach. First train it on --samples, without --slim."
+            )
         if declared.head and not (tunes or material.samples or material.data or material.coco):
             raise InputError("--crops: heads alone cannot teach what is no head. Add --coco, or train yaw.")
-        return cls(role, first, material, declared, tunes)
+        return cls(
+            role, slimmed(first) if slim else first, material, declared, tunes, first if slim else None
+        )
 
     @property
     def steps(self) -> int:
