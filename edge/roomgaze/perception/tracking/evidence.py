@@ -7,6 +7,7 @@ import numpy as np
 from roomgaze.core.arrays import Bools, Floats, Ints
 from roomgaze.geometry import boxes
 from roomgaze.geometry.camera import Camera
+from roomgaze.geometry.head import HEAD_SIZE_M
 from roomgaze.perception.tracking import kalman
 from roomgaze.perception.tracking import tracks as cue
 from roomgaze.perception.tracking.comparison import MAX_LAG_S
@@ -28,8 +29,8 @@ def note_scan(
 ) -> None:
     """The scan has `found` these tracks as those bodies. `clear` are the tracks that nobody blocks in it."""
     index, whole = scan.camera, bodies.body_logit > UNSEEN_LOGIT
-    heads_px = camera.project(kalman.earlier(tracks.state[found], scan.age_s))
-    tracks.extent_px[found[whole], index] = (bodies.box_px - heads_px[:, [0, 1, 0, 1]])[whole]
+    heads_px = camera.project(kalman.earlier(tracks.state, scan.age_s))
+    tracks.extent_px[found[whole], index] = (bodies.box_px - heads_px[found][:, [0, 1, 0, 1]])[whole]
     tracks.postures[found[whole]] += SCAN_SHARE * (bodies.posture - tracks.postures[found])[whole]
     tracks.hits[found] += 1
     if (lying := tracks.lying)[found].any():
@@ -43,7 +44,10 @@ def note_scan(
     better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
     covered_px = (boxes.shared_area(boxes_px, boxes_px) * better).max(axis=1, initial=0)
     foreground, moved = scan.cues(boxes_px, better > 0.5)
-    tracks.stirred[found] += SCAN_SHARE**2 * (np.sqrt(moved[found]) - tracks.stirred[found]).clip(0)
+    squares_px = boxes.around(heads_px, HEAD_SIZE_M / 2 * tracks.px_per_m(camera))
+    _, head_moved = scan.cues(squares_px, full=cue.FULL_HEAD_CHANGE)
+    moved = np.sqrt(np.minimum(moved, head_moved)[found])  # a fan or a passer-by stirs only part of a box
+    tracks.stirred[found] += SCAN_SHARE**2 * (moved - tracks.stirred[found]).clip(0)
 
     said, before = np.zeros((len(tracks), cue.CUES)), tracks.cues[:, index]
     said[found, cue.BODY] = cue.level(bodies.body_logit)

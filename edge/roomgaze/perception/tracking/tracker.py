@@ -26,7 +26,7 @@ MAX_PEOPLE, MAX_TRACKS = 12, 20
 # Confirmation and deletion. The first gives the fewest errors on the rendered visits.
 ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
 # People come in upright, so a new head near the floor is more often a pet's, and needs this much more.
-PET_LOG_ODDS, PET_HEIGHTS_M = 1.5, (0.85, 1.1)
+PET_LOG_ODDS = 1.5
 MIN_HITS = 3  # one scan may split a moving body in two
 JUDGE_S = 0.15  # between two scorings, if no scan comes first
 SCORE_LAG_S = 0.35  # the time constant of the score
@@ -103,7 +103,7 @@ class Tracker:
         tracks, camera = self.tracks, self._cameras[scan.camera]
         scan = replace(scan, bodies=scan.bodies.select(~self.bounds.screened(camera, scan.bodies)))
         placed, heads_m = place(scan.bodies, camera), kalman.earlier(tracks.state, scan.age_s)
-        foreground = scan.cues(scan.bodies.box_px, np.zeros((len(placed),) * 2, bool))[0]
+        foreground = scan.cues(scan.bodies.box_px)[0]
         strength = np.maximum(scan.bodies.body_logit, scan.bodies.head_logit) + FOREGROUND_LOGIT * foreground
         track, body, gated = associate(
             tracks,
@@ -196,7 +196,7 @@ class Tracker:
 
     def _confirm(self, kept: Bools, sights: Sights) -> None:
         tracks = self.tracks
-        needed = ENTER_LOG_ODDS + np.interp(tracks.state[:, 2], PET_HEIGHTS_M, (PET_LOG_ODDS, 0))
+        needed = ENTER_LOG_ODDS + PET_LOG_ODDS * tracks.lowness
         ready = kept & (tracks.person == 0) & (tracks.log_odds > needed) & (tracks.hits >= MIN_HITS)
         for row in np.flatnonzero(ready & self.inside) if ready.any() else ():
             if np.count_nonzero(tracks.person) < MAX_PEOPLE and not echoes(tracks, sights.overlapping)[row]:

@@ -19,11 +19,13 @@ from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 # What a camera has lately said of a track, each from 0 to 1: the columns of `LiveTracks.cues`.
 BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, IN_VIEW = range(CUES := 7)
 ADRIFT_S = 0.3
+LOW_HEAD_M = 0.85, 1.1
 PROMISING_LOG_ODDS, NEW_HITS = -1.0, 8
 TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
 _HEAD_AND_TRUNK_M = np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]])
 SUREST_LOGIT = 6.0
-FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
+# The shares of its box that a body makes foreground, and moves; and the same for a head.
+FULL_CHANGE, FULL_HEAD_CHANGE = np.array([0.35, 0.08]), np.array([0.5, 0.15])
 
 
 def level(logit: Floats | float) -> Floats:
@@ -41,9 +43,10 @@ class Scan:
     change: Callable[[Floats, Bools], Floats]  # see `Background.change`
     watched_s: float  # the age of the background
 
-    def cues(self, boxes_px: Floats, behind: Bools) -> Floats:
+    def cues(self, boxes_px: Floats, behind: Bools | None = None, full: Floats = FULL_CHANGE) -> Floats:
         """(2, boxes): how far each is foreground, and how far it has just moved, from 0 to 1."""
-        return np.asarray(np.minimum(self.change(boxes_px, behind) / FULL_CHANGE, 1).T)
+        behind = np.zeros((len(boxes_px),) * 2, bool) if behind is None else behind
+        return np.asarray(np.minimum(self.change(np.nan_to_num(boxes_px, nan=-1.0), behind) / full, 1).T)
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,11 @@ class LiveTracks(Columns):
         return np.asarray(self.pace_m_s > WALKING_M_S[0])
 
     @property
+    def lowness(self) -> Floats:
+        """From 0 for a head as high as a sitter's, to 1 for one as low as a dog's."""
+        return np.interp(self.state[:, 2], LOW_HEAD_M, (1, 0))
+
+    @property
     def promising(self) -> Bools:
         """People, and the tracks that may soon be: they score well, and are new or on the move."""
         news = (self.hits < NEW_HITS) | self.walking
@@ -156,7 +164,10 @@ class LiveTracks(Columns):
     def boxes_px(self, index: int, camera: Camera) -> Floats:
         """(tracks, 4): where each body is in a camera's picture. NaN beyond its lens's reach."""
         head_px, trunk_px = camera.project(self.position_m - _HEAD_AND_TRUNK_M)
-        range_m = np.linalg.norm(self.position_m - camera.position_m, axis=1, keepdims=True)
-        half_px = TRUNK_M * camera.matrix.diagonal()[:2] / range_m
         known_px = self.extent_px[:, index] + head_px[:, [0, 1, 0, 1]]
-        return np.where(np.isnan(known_px), boxes.around(trunk_px, half_px), known_px)
+        return np.where(np.isnan(known_px), boxes.around(trunk_px, TRUNK_M * self.px_per_m(camera)), known_px)
+
+    def px_per_m(self, camera: Camera) -> Floats:
+        """(tracks, 2): across and down a camera's picture, at each head."""
+        range_m = np.linalg.norm(self.position_m - camera.position_m, axis=1, keepdims=True)
+        return np.asarray(camera.matrix.diagonal()[:2] / range_m)
