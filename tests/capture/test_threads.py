@@ -22,7 +22,10 @@ def test_a_slow_reader_gets_each_cameras_newest_frame_once():
         capture.take()
         opened.set()
         wait_for(drained.is_set)
-        assert [(frame.camera, frame.time_s) for frame in capture.take()] == [(0, 99), (1, 98)]
+        assert capture.take() == [
+            Frame(0, None, 99, after_dropped=True),
+            Frame(1, None, 98, after_dropped=True),
+        ]
         assert capture.take() == []
 
 

@@ -1,7 +1,7 @@
 """The shipped networks on rendered test avatars, through unusual rigs."""
 
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from roomgaze.core.people import POSTURES
 from roomgaze.geometry.angles import direction, wrap
 from roomgaze.perception import Perception
 from roomgaze.perception.reader import LIVELY_VIEWS
+from roomgaze.perception.search import SLICE_PX
 from roomgaze.perception.vision.detector import Detector
 from roomgaze.perception.vision.models import Models
 from roomgaze.perception.vision.pose import CropNetwork
@@ -214,6 +215,21 @@ def test_a_still_head_gets_one_crop_a_tick_and_its_turn_shows_within_two(data, m
     assert crops[-1] == LIVELY_VIEWS
 
 
+def test_a_hub_that_falls_behind_does_not_make_its_ticks_longer(monkeypatch):
+    recording, pixels, run = Recording(bundled.DEMO), [], Detector.run
+    perception = Perception(recording.cameras, Models.load())
+
+    def counted(detector, picture, table):
+        pixels[-1] += picture[..., 0].size
+        return run(detector, picture, table)
+
+    monkeypatch.setattr(Detector, "run", counted)
+    for _, time_s, frames in islice(recording.ticks(), 150, 330, 5):
+        pixels.append(0)
+        perception.step(time_s, [replace(frame, after_dropped=True) for frame in frames])
+    assert 0 < max(pixels[10:]) < 1.5 * SLICE_PX
+
+
 def test_an_empty_room_with_a_clock_on_its_pictures_is_quiet():
     cameras, quiet = ring(2), []
     perception, images = (
@@ -238,6 +254,19 @@ def test_a_still_lounge_is_quiet_for_all_its_posters(data):
         assert not len(perception.step(time_s, [Frame(i, image, time_s) for i, image in enumerate(images)]))
         quiet.append(perception.quiet)
     assert np.mean(quiet[60:]) > 0.5
+
+
+def test_a_fan_in_front_of_a_coat_stand_does_not_bring_it_to_life():
+    cameras, rng = ring(4), np.random.default_rng(2)
+    stand, fan = furniture.coat_stand(furniture.Spot(), rng), furniture.Spot(0.45, 0.45, 45)
+    turns = [
+        [Canvas(each).render(stand + furniture.fan(fan, 40 * turn), LIGHTING, each, ROOM) for each in cameras]
+        for turn in range(3)
+    ]
+    perception = Perception(cameras, Models.load())
+    for tick in range(100):
+        frames = [Frame(i, image[..., :3].copy(), tick / 10) for i, image in enumerate(turns[tick % 3])]
+        assert len(perception.step(tick / 10, frames)) == 0
 
 
 def test_an_empty_room_is_seldom_searched_and_a_newcomer_is_still_found_at_once(data, monkeypatch):

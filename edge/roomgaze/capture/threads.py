@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Self, TypeAlias
 
 from roomgaze.core.frame import Frame
@@ -82,6 +83,10 @@ class Capture:
                         self._problems[index] = news
                     else:
                         self._problems.pop(index, None)
-                        self._newest |= {frame.camera: frame for frame in news}
+                        for frame in news:
+                            untaken = frame.camera in self._newest
+                            self._newest[frame.camera] = (
+                                replace(frame, after_dropped=True) if untaken else frame
+                            )
         except Exception as failure:
             self._failure = failure

@@ -14,6 +14,7 @@ class Frame:
     camera: int  # index into the pipeline's cameras
     image: Image
     time_s: float  # when it arrived, on the pipeline's clock; the pipeline allows for `delay_s`
+    after_dropped: bool = False  # the one before it was never taken: a gap is the hub's, not the camera's
 
     @cached_property
     def thumbnail(self) -> Image:

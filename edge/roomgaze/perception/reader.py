@@ -62,6 +62,7 @@ class Reader:
                 self._cameras[index] = self._calibrated[index].resized(width, height)
                 self._resized = self.moved = True
         self._slow, self._taken_s = taken_s > self._taken_s + SLOW_FRAME_S, taken_s
+        self._slow[[frame.camera for frame in frames if frame.after_dropped]] = False
 
     def read(self, tracks: LiveTracks) -> Readings:
         """Aim at the tracks, which are as of this tick, and read them."""

@@ -78,11 +78,9 @@ class Search:
         return self._continue(*self._begun) if self._begun else None
 
     def _begin(self, frame: Frame, delay_s: Floats, elapsed_s: float) -> None:
-        # While no person rests on two views, or ticks are few, a late scan does more harm than a long tick.
-        index, self._slice_px = (
-            frame.camera,
-            SLICE_PX if self._held and elapsed_s < SLOW_FRAME_S else math.inf,
-        )
+        # While nobody rests on two views, or pictures are few, a late scan does more harm than a long tick.
+        index, frequent = frame.camera, elapsed_s < SLOW_FRAME_S or frame.after_dropped
+        self._slice_px = SLICE_PX if self._held and frequent else math.inf
         self._windows += self._scanners[index].start(frame, self._slice_px)
         self._begun = index, frame.time_s - delay_s[index]
         self._scanned_s[index], self._stir[index] = self._time_s, 0.0

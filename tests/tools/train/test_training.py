@@ -14,7 +14,7 @@ from roomgaze_tools.cli import simulate
 from roomgaze_tools.finder import Finder
 from roomgaze_tools.networks import NETWORKS, answer
 from roomgaze_tools.simulate.body import rotation
-from roomgaze_tools.train import cycles, keypoints, loop, papers, pose_task, real, sources
+from roomgaze_tools.train import cycles, keypoints, loop, papers, pose_task, real, slimming, sources
 from roomgaze_tools.train.checkpoint import Checkpoint
 from roomgaze_tools.train.detector_task import DetectorTask
 from roomgaze_tools.train.material import Material
@@ -128,3 +128,31 @@ def test_a_review_picks_the_tiles_that_look_most_like_heads(data, samples):
         return np.median(network(inputs)[..., pose.IS_HEAD])
 
     assert logit("hard headless") > logit("headless") + 0.5
+
+
+def test_a_slim_network_starts_from_its_teacher_s_strongest_channels(tmp_path):
+    wide = Checkpoint.new("pose", 0)
+    for layer, width in enumerate(slimming.WIDTHS):
+        wide.weights[f"{layer}.1.weight"][:-width] = 0
+    wide.save(start := tmp_path / "wide.pt")
+    Run.plan("pose", Material(samples=tmp_path), start=start, slim=True).first.save(tmp_path / "slim.pt")
+
+    slim, inputs = Checkpoint.load(tmp_path / "slim.pt"), np.random.default_rng(0).normal(size=(2, 48, 48, 4))
+    assert len(slim.weights["3.0.weight"]) < len(wide.weights["3.0.weight"])
+    assert answer(slim.build(), inputs) == pytest.approx(answer(wide.build(), inputs), abs=1e-6)
+
+
+def test_a_slim_network_learns_to_answer_as_its_teacher_does():
+    teacher, inputs = Checkpoint.load(bundled.MODELS / "pose.pt").build(), torch.randn(8, 4, 48, 48)
+    output = torch.zeros(8, pose.OUTPUTS, requires_grad=True)
+    optimizer = torch.optim.Adam([output], 0.1)
+    for _ in range(150):
+        optimizer.zero_grad()
+        slimming.distillation_loss(teacher, inputs, output).backward()
+        optimizer.step()
+    learnt, taught = (
+        pose.Poses.from_output(each.flatten(1).detach().numpy()) for each in (output, teacher(inputs))
+    )
+    assert learnt.yaw == pytest.approx(taught.yaw, abs=0.005)
+    assert learnt.is_head == pytest.approx(taught.is_head, abs=0.02)
+    assert learnt.pitch_deg == pytest.approx(taught.pitch_deg, abs=0.5)
