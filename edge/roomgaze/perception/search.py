@@ -16,7 +16,7 @@ from roomgaze.perception.vision.rescan import Rescanner, Window
 from roomgaze.perception.vision.tflite import Network
 
 # Work is counted in pixels of the detector's input, of 3,830 multiply-adds each.
-PX_A_CROP, WHOLE_SCAN_PX = 4_500, 195_000
+PX_A_CROP, WHOLE_SCAN_PX = 2_600, 195_000
 SCAN_PX = 25_000  # what any scan costs outside the network
 PX_A_S = 780_000  # 200 M multiply-adds a tick
 LEAST_PX_A_S = 600_000  # for scans, however many crops a crowd takes

@@ -44,9 +44,9 @@ def note_scan(
     better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
     covered_px = (boxes.shared_area(boxes_px, boxes_px) * better).max(axis=1, initial=0)
     foreground, moved = scan.cues(boxes_px, better > 0.5)
-    squares_px = boxes.around(heads_px, HEAD_SIZE_M / 2 * tracks.px_per_m(camera))
-    _, head_moved = scan.cues(squares_px, full=cue.FULL_HEAD_CHANGE)
-    moved = np.sqrt(np.minimum(moved, head_moved)[found])  # a fan or a passer-by stirs only part of a box
+    # Where the head is still its background, the movement is that of a fan or a passer-by.
+    new_head, _ = scan.cues(boxes.around(heads_px, HEAD_SIZE_M / 2 * tracks.px_per_m(camera)))
+    moved = np.sqrt(np.minimum(moved, new_head)[found])
     tracks.stirred[found] += SCAN_SHARE**2 * (moved - tracks.stirred[found]).clip(0)
 
     said, before = np.zeros((len(tracks), cue.CUES)), tracks.cues[:, index]
@@ -80,3 +80,4 @@ def fade(tracks: LiveTracks, clear: Bools, elapsed_s: float) -> None:
     tracks.stirred *= np.exp(-elapsed_s * (1 / MEMORY_S + background / FADE_S))
     kept_m_s = tracks.pace_m_s * math.exp(-elapsed_s / (2 * MAX_LAG_S))
     tracks.pace_m_s = np.maximum(np.hypot(*tracks.state[:, 3:5].T), kept_m_s)
+    tracks.top_m = np.maximum(tracks.top_m, tracks.state[:, 2])

@@ -196,7 +196,7 @@ class Tracker:
 
     def _confirm(self, kept: Bools, sights: Sights) -> None:
         tracks = self.tracks
-        needed = ENTER_LOG_ODDS + PET_LOG_ODDS * tracks.lowness
+        needed = ENTER_LOG_ODDS + PET_LOG_ODDS * cue.lowness(tracks.state[:, 2])
         ready = kept & (tracks.person == 0) & (tracks.log_odds > needed) & (tracks.hits >= MIN_HITS)
         for row in np.flatnonzero(ready & self.inside) if ready.any() else ():
             if np.count_nonzero(tracks.person) < MAX_PEOPLE and not echoes(tracks, sights.overlapping)[row]:

@@ -24,13 +24,17 @@ PROMISING_LOG_ODDS, NEW_HITS = -1.0, 8
 TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
 _HEAD_AND_TRUNK_M = np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]])
 SUREST_LOGIT = 6.0
-# The shares of its box that a body makes foreground, and moves; and the same for a head.
-FULL_CHANGE, FULL_HEAD_CHANGE = np.array([0.35, 0.08]), np.array([0.5, 0.15])
+FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes foreground, and moves
 
 
 def level(logit: Floats | float) -> Floats:
     """A network's logit as a cue: from 0, for nothing seen, to 1."""
     return np.asarray(np.minimum(np.maximum((logit - UNSEEN_LOGIT) / (SUREST_LOGIT - UNSEEN_LOGIT), 0), 1))
+
+
+def lowness(height_m: Floats) -> Floats:
+    """From 0 for a head as high as a sitter's, to 1 for one as low as a dog's."""
+    return np.interp(height_m, LOW_HEAD_M, (1, 0))
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,11 @@ class Scan:
     change: Callable[[Floats, Bools], Floats]  # see `Background.change`
     watched_s: float  # the age of the background
 
-    def cues(self, boxes_px: Floats, behind: Bools | None = None, full: Floats = FULL_CHANGE) -> Floats:
+    def cues(self, boxes_px: Floats, behind: Bools | None = None) -> Floats:
         """(2, boxes): how far each is foreground, and how far it has just moved, from 0 to 1."""
         behind = np.zeros((len(boxes_px),) * 2, bool) if behind is None else behind
-        return np.asarray(np.minimum(self.change(np.nan_to_num(boxes_px, nan=-1.0), behind) / full, 1).T)
+        shares = self.change(np.nan_to_num(boxes_px, nan=-1.0), behind)
+        return np.asarray(np.minimum(shares / FULL_CHANGE, 1).T)
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,7 @@ class LiveTracks(Columns):
     state: Floats  # (tracks, 6): the head's place and velocity
     covariance: Floats  # (tracks, 6, 6)
     pace_m_s: Floats  # the highest speed of late
+    top_m: Floats  # the highest that its head has been
     postures: Floats  # (tracks, POSTURES): the detector's log probabilities, smoothed
     spine_m: Floats  # (tracks, 2): from the body's middle to the head, as if it lay
     frame: Floats  # (tracks, 3, 3): the rotation from the room to where its head is upright
@@ -97,6 +103,7 @@ class LiveTracks(Columns):
             state=np.column_stack([heads_m, np.zeros((count, 3))]),
             covariance=kalman.first_covariance(covariance),
             pace_m_s=np.zeros(count),
+            top_m=heads_m[:, 2].copy(),
             postures=np.zeros((count, len(POSTURES))),
             spine_m=np.zeros((count, 2)),
             frame=np.tile(np.eye(3), (count, 1, 1)),
@@ -128,11 +135,6 @@ class LiveTracks(Columns):
     def walking(self) -> Bools:
         """Now, or a moment ago."""
         return np.asarray(self.pace_m_s > WALKING_M_S[0])
-
-    @property
-    def lowness(self) -> Floats:
-        """From 0 for a head as high as a sitter's, to 1 for one as low as a dog's."""
-        return np.interp(self.state[:, 2], LOW_HEAD_M, (1, 0))
 
     @property
     def promising(self) -> Bools:
