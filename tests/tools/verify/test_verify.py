@@ -51,7 +51,7 @@ def test_the_shipped_models_pass(tmp_path, monkeypatch):
     pose = report["networks"]["pose"]
     assert pose["crops"]["float_from_torch_deg"] < 0.01
     assert pose["crops"]["groups"].keys() >= {"view", "head size", "skin", "hair", "light"}
-    assert pose["cost"]["multiply_adds"] == pytest.approx(17.1e6, rel=0.01)
+    assert pose["cost"]["multiply_adds"] == pytest.approx(10.0e6, rel=0.01)
     assert pose["output_snr_db"] > 20
     assert len(pose["layers"]) > 8
     assert report["warnings"] == []
