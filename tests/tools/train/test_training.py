@@ -138,8 +138,17 @@ def test_a_slim_network_starts_from_its_teacher_s_strongest_channels(tmp_path):
     Run.plan("pose", Material(samples=tmp_path), start=start, slim=True).first.save(tmp_path / "slim.pt")
 
     slim, inputs = Checkpoint.load(tmp_path / "slim.pt"), np.random.default_rng(0).normal(size=(2, 48, 48, 4))
-    assert len(slim.weights["3.0.weight"]) < len(wide.weights["3.0.weight"])
+    assert slim.widths == slimming.WIDTHS != wide.widths
     assert answer(slim.build(), inputs) == pytest.approx(answer(wide.build(), inputs), abs=1e-6)
+    with pytest.raises(InputError, match="slim already"):
+        Run.plan("pose", Material(samples=tmp_path), start=tmp_path / "slim.pt", slim=True)
+
+
+@pytest.mark.parametrize("weights", [{}, {"0.weight": torch.zeros(2, 2, 1, 1)}])
+def test_a_pose_checkpoint_with_too_few_layers_is_refused(weights, tmp_path):
+    Checkpoint("pose", weights, {}).save(tmp_path / "cut.pt")
+    with pytest.raises(InputError, match="not from roomgaze-tools train"):
+        Checkpoint.load(tmp_path / "cut.pt")
 
 
 def test_a_slim_network_learns_to_answer_as_its_teacher_does():

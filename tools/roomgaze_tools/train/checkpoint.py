@@ -11,7 +11,7 @@ from torch import nn
 from roomgaze.core.errors import InputError
 from roomgaze.perception.vision.declaration import Declaration
 from roomgaze_tools.finder import Finder
-from roomgaze_tools.networks import NETWORKS, own_network, pose_network
+from roomgaze_tools.networks import NETWORKS, own_network
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Checkpoint:
             if not factory and checkpoint.network not in NETWORKS:
                 raise KeyError(checkpoint.network)
             checkpoint.build()
-        except (RuntimeError, TypeError, KeyError, AttributeError) as error:
+        except (RuntimeError, TypeError, ValueError, LookupError, AttributeError) as error:
             reason = str(error).splitlines()[-1].strip()[:200]
             raise InputError(
                 f"{path}: not the weights of {factory}: {reason} Save its state_dict()."
@@ -47,6 +47,11 @@ class Checkpoint:
                 else f"{path}: not from roomgaze-tools train. For your own, add --network MODULE:FACTORY."
             ) from None
         return checkpoint
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The channels of its hidden convolutions."""
+        return tuple(len(each) for each in self.weights.values() if each.ndim == 4)[:-1]
 
     @property
     def declared(self) -> Declaration | None:
@@ -94,8 +99,10 @@ class Checkpoint:
         partial.replace(path)
 
     def build(self) -> nn.Module:
-        outputs = len(list(self.weights.values())[-1]) if self.network in NETWORKS else 0
-        network = self._architecture(outputs) if outputs else own_network(self.network)
+        if self.network in NETWORKS:
+            network = self._architecture(len(list(self.weights.values())[-1]))
+        else:
+            network = own_network(self.network)
         network.load_state_dict(self.weights)
         return network.eval()
 
@@ -103,8 +110,7 @@ class Checkpoint:
         """One of ours. A pose network is as wide as its weights."""
         if self.network != "pose":
             return NETWORKS[self.network](*outputs)
-        *widths, _ = (len(each) for each in self.weights.values() if each.ndim == 4)
-        return pose_network(*outputs, widths=widths)
+        return NETWORKS["pose"](*outputs, widths=self.widths)
 
 
 def device() -> torch.device:

@@ -12,7 +12,7 @@ from roomgaze.perception.vision import maps
 from roomgaze.perception.vision.declaration import Declaration
 from roomgaze.perception.vision.models import DETECTOR_OUTPUTS
 from roomgaze.perception.vision.pose import POSE, POSE_WITHOUT_TRUNK
-from roomgaze_tools.networks import answer
+from roomgaze_tools.networks import POSE_WIDTHS, answer
 from roomgaze_tools.simulate.avatar import Split
 from roomgaze_tools.train.checkpoint import Checkpoint
 from roomgaze_tools.train.detector_task import DetectorTask
@@ -22,7 +22,7 @@ from roomgaze_tools.train.slimming import slimmed
 from roomgaze_tools.train.targets import PATCH_PX
 from roomgaze_tools.train.task import Task
 
-# Each role's steps and learning rate. The shipped networks had these.
+# Each role's steps and learning rate. docs/training.md has the shipped networks' recipes.
 SCHEDULES = {
     "finder": (11_000, 1e-3),
     "detector": (9_000, 3e-3),
@@ -82,9 +82,9 @@ class Run:
                 f"{factory}: a pose network declares a [head], and a yaw network does not. "
                 f"Run: train {'pose' if declared.head else 'yaw'}"
             )
-        if slim and declared != POSE:
+        if slim and (declared != POSE or first.widths != POSE_WIDTHS):
             raise InputError(
-                f"{start}: it has no trunk to teach. First train it on --samples, without --slim."
+                f"{start}: it is slim already, or has no trunk. Give one from `train pose --samples`."
             )
         if declared.head and not (tunes or material.samples or material.data or material.coco):
             raise InputError("--crops: heads alone cannot teach what is no head. Add --coco, or train yaw.")

@@ -29,8 +29,8 @@ def note_scan(
 ) -> None:
     """The scan has `found` these tracks as those bodies. `clear` are the tracks that nobody blocks in it."""
     index, whole = scan.camera, bodies.body_logit > UNSEEN_LOGIT
-    heads_px = camera.project(kalman.earlier(tracks.state, scan.age_s))
-    tracks.extent_px[found[whole], index] = (bodies.box_px - heads_px[found][:, [0, 1, 0, 1]])[whole]
+    heads_px = camera.project(kalman.earlier(tracks.state[found], scan.age_s))
+    tracks.extent_px[found[whole], index] = (bodies.box_px - heads_px[:, [0, 1, 0, 1]])[whole]
     tracks.postures[found[whole]] += SCAN_SHARE * (bodies.posture - tracks.postures[found])[whole]
     tracks.hits[found] += 1
     if (lying := tracks.lying)[found].any():
@@ -44,9 +44,10 @@ def note_scan(
     better = (rank < rank[:, None]) * detected * chance  # (tracks, others)
     covered_px = (boxes.shared_area(boxes_px, boxes_px) * better).max(axis=1, initial=0)
     foreground, moved = scan.cues(boxes_px, better > 0.5)
-    # Where the head is still its background, the movement is that of a fan or a passer-by.
-    new_head, _ = scan.cues(boxes.around(heads_px, HEAD_SIZE_M / 2 * tracks.px_per_m(camera)))
-    moved = np.sqrt(np.minimum(moved, new_head)[found])
+    # Where the head shows, and is still its background, the movement is that of a fan or a passer-by.
+    new_head, _ = scan.cues(boxes.around(heads_px, HEAD_SIZE_M / 2 * tracks.px_per_m(camera)[found]))
+    pictured = camera.sees(tracks.position_m)
+    moved = np.sqrt(np.minimum(moved[found], np.where(pictured[found], new_head, 1)))
     tracks.stirred[found] += SCAN_SHARE**2 * (moved - tracks.stirred[found]).clip(0)
 
     said, before = np.zeros((len(tracks), cue.CUES)), tracks.cues[:, index]
@@ -54,7 +55,7 @@ def note_scan(
     said[found, cue.HEAD] = cue.level(bodies.head_logit)
     said[found, cue.MISFIT] = np.minimum(misfit / WORST_MISFIT, 1)
     said[:, cue.COVERED] = covered_px / boxes.area(boxes_px).clip(1)
-    said[:, cue.IN_VIEW] = in_view = detected | camera.sees(tracks.position_m)
+    said[:, cue.IN_VIEW] = in_view = detected | pictured
     said[:, cue.FOREGROUND], said[:, cue.CROP] = foreground * in_view, before[:, cue.CROP]
     share = 1 - (1 - SCAN_SHARE) * before[:, cue.IN_VIEW]  # a view's first word counts in full
     share *= detected | clear  # a view that someone blocks denies nothing
