@@ -88,6 +88,7 @@ def test_forms_change_what_was_changed_in_them_once_and_nothing_else(page, stack
     look_at(page, "cameras")
 
     whole = path.read_text()
+    page.wait_for_selector("body:not(.busy)")
     setup.button("Remove").first.dblclick(delay=100)
     expect(page.locator("#notice")).to_contain_text("Removed Door.")
     page.wait_for_selector("body:not(.busy)")

@@ -101,12 +101,6 @@ def test_faint_clutter_that_never_changes_does_not_become_a_person_however_long_
     assert not any(IdealRoom(cameras).play(60, SITTER, logit=-1.0, changed=0.0, faceless=True))
 
 
-@pytest.mark.parametrize(("height_m", "people"), [(0.6, 0), (1.6, 1)])
-def test_a_faint_thing_that_roams_is_a_person_only_if_it_is_upright(height_m, people):
-    history = IdealRoom(cameras=1).play(5, lambda t: [(0.7 * t - 1.7, 0.3, height_m)], logit=1.25)
-    assert max(map(len, history)) == people
-
-
 def test_a_thing_that_faces_every_camera_scores_lower_than_a_head():
     scores = []
     for yaws_deg in (30, (225, 315, 45, 135)):

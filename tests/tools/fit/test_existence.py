@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from roomgaze.core.errors import InputError
 from roomgaze.perception.tracking.existence import FEATURES, fitted_weights
 from roomgaze_tools.cli import fit, simulate
 from roomgaze_tools.fit.existence import regression
@@ -17,16 +16,9 @@ def test_the_regression_recovers_weights_and_lets_none_count_the_wrong_way():
     features = np.column_stack([np.ones(40_000), rng.random((40_000, len(FEATURES) - 1))])
     weights = SIGNS * 1.0
     weights[:2] = -4, -0.5
-    is_person = rng.random(40_000) < expit(features @ weights)
-    fitted = regression(features, is_person, {})
+    fitted = regression(features, rng.random(40_000) < expit(features @ weights))
     assert fitted[2:] == pytest.approx(weights[2:], abs=0.4)
     assert fitted[1] == 0
-    assert regression(features, is_person, {2: 0.25})[2] == 0.25
-
-
-def test_a_cue_that_does_not_exist_is_named_before_any_replay(tmp_path):
-    with pytest.raises(InputError, match="--only moves: no such cue"):
-        fit.existence([tmp_path], only=["moving", "moves"])
 
 
 @pytest.mark.parametrize("output", ["body", "head"])

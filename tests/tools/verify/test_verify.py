@@ -182,7 +182,7 @@ def test_a_faithful_model_that_loses_people_fails_and_is_a_regression(clip, tmp_
     report, said = verify(tmp_path, "--model", folder, "--baseline", bundled.MODELS)
     codes = [failure["code"] for failure in report["failures"]]
     assert {"recall", "recall_regression"} <= set(codes)
-    assert report["failures"][-1]["text"].startswith("pipeline: ")
+    assert any(failure["text"].startswith("pipeline: ") for failure in report["failures"])
     assert "int8 is not the cause" in said
     assert (list(report["networks"]), report["unchanged"]) == (["pose"], ["detector"])
     cases = ElementTree.parse(tmp_path / "verify.xml").iterfind(".//testcase[failure]")

@@ -18,9 +18,6 @@ def existence(
     ],
     models: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: the bundled networks.")] = None,
     rounds: Annotated[int, typer.Option(min=1, max=10)] = 2,
-    only: Annotated[
-        list[str] | None, typer.Option(metavar="CUE", help="Fit this weight and hold the rest. Repeatable.")
-    ] = None,
 ) -> None:
     """Print the weights of the existence score, as existence.json has them."""
     from roomgaze.perception.tracking.existence import fitted_weights
@@ -30,8 +27,7 @@ def existence(
 
     networks = Models.load(models) if models else Models.load()
     output = last_output(networks.detect)
-    weights = fit(recordings, networks, fitted_weights(output), rounds, only or ())
-    typer.echo(json.dumps({output: weights}, indent=2))
+    typer.echo(json.dumps({output: fit(recordings, networks, fitted_weights(output), rounds)}, indent=2))
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Fits the weights of the existence score, by logistic regression on recordings whose truth is known."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,16 +35,8 @@ RIDGE = 1e-4  # keeps the score from leaning on one cue, which real rooms show l
 log = logging.getLogger(__name__)
 
 
-def fit(
-    folders: Sequence[Path], models: Models, weights: Floats, rounds: int, only: Collection[str] = ()
-) -> dict[str, float]:
-    """The weights decide which tracks live, so each round replays with the last one's. All count.
-
-    Where `only` names some features, the others keep their weights.
-    """
-    if unknown := sorted(set(only) - FEATURES.keys()):
-        raise InputError(f"--only {unknown[0]}: no such cue. Name one of: {', '.join(FEATURES)}.")
-    held = {row: weights[row] for row, name in enumerate(FEATURES) if only and name not in only}
+def fit(folders: Sequence[Path], models: Models, weights: Floats, rounds: int) -> dict[str, float]:
+    """The weights decide which tracks live, so each round replays with the last one's. All count."""
     rows: list[tuple[Floats, Bools]] = [(np.empty((0, len(FEATURES))), np.empty(0, bool))]
     for number in range(rounds):
         for place, folder in enumerate(progress(folders, "recordings"), number):
@@ -54,7 +46,7 @@ def fit(
             raise InputError(
                 f"{folders[0]}: too little to learn from. Give recordings of people among clutter."
             )
-        weights = regression(features, is_person, held)
+        weights = regression(features, is_person)
         right = np.mean((features @ weights > 0) == is_person)
         log.info(
             "Round %d: %d examples, %.0f%% people, %.1f%% right",
@@ -66,8 +58,8 @@ def fit(
     return dict(zip(FEATURES, weights.round(2).tolist(), strict=True))
 
 
-def regression(features: Floats, is_person: Bools, held: Mapping[int, float]) -> Floats:
-    """Each weight keeps the sign that its feature allows, or the value at which it is `held`."""
+def regression(features: Floats, is_person: Bools) -> Floats:
+    """Each weight keeps the sign that its feature allows."""
     signs = np.array(list(FEATURES.values()))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
@@ -79,8 +71,6 @@ def regression(features: Floats, is_person: Bools, held: Mapping[int, float]) ->
         (0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs
     ]
     bounds[0] = (None, LEAVE_LOG_ODDS - 1)  # a track that nothing speaks for must end
-    for row, weight in held.items():
-        bounds[row] = weight, weight
     return np.asarray(minimize(loss, np.zeros(len(signs)), jac=True, bounds=bounds).x)
 
 

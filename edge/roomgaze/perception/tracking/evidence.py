@@ -81,4 +81,3 @@ def fade(tracks: LiveTracks, clear: Bools, elapsed_s: float) -> None:
     tracks.stirred *= np.exp(-elapsed_s * (1 / MEMORY_S + background / FADE_S))
     kept_m_s = tracks.pace_m_s * math.exp(-elapsed_s / (2 * MAX_LAG_S))
     tracks.pace_m_s = np.maximum(np.hypot(*tracks.state[:, 3:5].T), kept_m_s)
-    tracks.top_m = np.maximum(tracks.top_m, tracks.state[:, 2])

@@ -14,7 +14,6 @@ from roomgaze.core.arrays import Floats
 from roomgaze.geometry.angles import bearing
 from roomgaze.perception.tracking import tracks as cue
 from roomgaze.perception.tracking.bounds import Bounds
-from roomgaze.perception.tracking.comparison import WALKING_M_S
 from roomgaze.perception.tracking.tracks import LiveTracks
 from roomgaze.perception.tracking.yaw_agreement import yaw_agreement
 
@@ -30,7 +29,6 @@ FEATURES = {
     "second_crop": 1,
     "foreground": 1,
     "moving": 1,  # it has moved of late, and looks like a person: shadows and curtains move too
-    "prowling": -1,  # it gets about, and its head has always been low: a pet, and not someone who falls
     "lying": 1,  # foreground where someone was last seen to lie
     "settled": -1,  # it has long been part of the background
     "misfit": -1,  # of its size against the floor
@@ -77,7 +75,6 @@ def features(tracks: LiveTracks, cameras_m: Floats, bounds: Bounds, maturity: fl
         "second_crop": second[:, cue.CROP],
         "foreground": foreground,
         "moving": tracks.stirred * support.max(axis=1) * np.minimum(detection / PLAIN, 1),
-        "prowling": cue.lowness(tracks.top_m) * (tracks.pace_m_s / WALKING_M_S[0] - 1).clip(0, 1),
         "lying": foreground * tracks.lying,
         "settled": maturity * (1 - foreground) * (1 - tracks.stirred),
         "misfit": usual[:, cue.MISFIT],

@@ -26,7 +26,7 @@ MAX_PEOPLE, MAX_TRACKS = 12, 20
 # Confirmation and deletion. The first gives the fewest errors on the rendered visits.
 ENTER_LOG_ODDS, LEAVE_LOG_ODDS = 0.5, -2.0
 # People come in upright, so a new head near the floor is more often a pet's, and needs this much more.
-PET_LOG_ODDS = 1.5
+PET_LOG_ODDS, PET_HEIGHTS_M = 1.5, (0.85, 1.1)
 MIN_HITS = 3  # one scan may split a moving body in two
 JUDGE_S = 0.15  # between two scorings, if no scan comes first
 SCORE_LAG_S = 0.35  # the time constant of the score
@@ -196,7 +196,7 @@ class Tracker:
 
     def _confirm(self, kept: Bools, sights: Sights) -> None:
         tracks = self.tracks
-        needed = ENTER_LOG_ODDS + PET_LOG_ODDS * cue.lowness(tracks.state[:, 2])
+        needed = ENTER_LOG_ODDS + np.interp(tracks.state[:, 2], PET_HEIGHTS_M, (PET_LOG_ODDS, 0))
         ready = kept & (tracks.person == 0) & (tracks.log_odds > needed) & (tracks.hits >= MIN_HITS)
         for row in np.flatnonzero(ready & self.inside) if ready.any() else ():
             if np.count_nonzero(tracks.person) < MAX_PEOPLE and not echoes(tracks, sights.overlapping)[row]:

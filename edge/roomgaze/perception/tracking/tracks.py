@@ -19,7 +19,6 @@ from roomgaze.perception.vision.maps import UNSEEN_LOGIT, Bodies
 # What a camera has lately said of a track, each from 0 to 1: the columns of `LiveTracks.cues`.
 BODY, HEAD, CROP, FOREGROUND, MISFIT, COVERED, IN_VIEW = range(CUES := 7)
 ADRIFT_S = 0.3
-LOW_HEAD_M = 0.85, 1.1
 PROMISING_LOG_ODDS, NEW_HITS = -1.0, 8
 TRUNK_M = 0.3  # below the head, and half the side of its square: where a body is until a view has found it
 _HEAD_AND_TRUNK_M = np.array([[[0, 0, 0]], [[0, 0, TRUNK_M]]])
@@ -30,11 +29,6 @@ FULL_CHANGE = np.array([0.35, 0.08])  # the shares of a box that a body makes fo
 def level(logit: Floats | float) -> Floats:
     """A network's logit as a cue: from 0, for nothing seen, to 1."""
     return np.asarray(np.minimum(np.maximum((logit - UNSEEN_LOGIT) / (SUREST_LOGIT - UNSEEN_LOGIT), 0), 1))
-
-
-def lowness(height_m: Floats) -> Floats:
-    """From 0 for a head as high as a sitter's, to 1 for one as low as a dog's."""
-    return np.interp(height_m, LOW_HEAD_M, (1, 0))
 
 
 @dataclass(frozen=True)
@@ -78,7 +72,6 @@ class LiveTracks(Columns):
     state: Floats  # (tracks, 6): the head's place and velocity
     covariance: Floats  # (tracks, 6, 6)
     pace_m_s: Floats  # the highest speed of late
-    top_m: Floats  # the highest that its head has been
     postures: Floats  # (tracks, POSTURES): the detector's log probabilities, smoothed
     spine_m: Floats  # (tracks, 2): from the body's middle to the head, as if it lay
     frame: Floats  # (tracks, 3, 3): the rotation from the room to where its head is upright
@@ -103,7 +96,6 @@ class LiveTracks(Columns):
             state=np.column_stack([heads_m, np.zeros((count, 3))]),
             covariance=kalman.first_covariance(covariance),
             pace_m_s=np.zeros(count),
-            top_m=heads_m[:, 2].copy(),
             postures=np.zeros((count, len(POSTURES))),
             spine_m=np.zeros((count, 2)),
             frame=np.tile(np.eye(3), (count, 1, 1)),
