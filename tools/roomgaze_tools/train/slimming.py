@@ -35,4 +35,5 @@ def distillation_loss(teacher: nn.Module, inputs: Tensor, output: Tensor) -> Ten
     yaw = functional.cross_entropy(output[:, pose.YAW], taught[:, pose.YAW].softmax(dim=1))
     head = functional.binary_cross_entropy_with_logits(output[:, 0], is_head)
     rest = functional.smooth_l1_loss(output[:, _REST], taught[:, _REST], reduction="none", beta=0.3)
-    return YAW_WEIGHT * yaw + HEAD_WEIGHT * head + REST_WEIGHT * (is_head * rest.sum(dim=1)).mean()
+    loss: Tensor = YAW_WEIGHT * yaw + HEAD_WEIGHT * head + REST_WEIGHT * (is_head * rest.sum(dim=1)).mean()
+    return loss
