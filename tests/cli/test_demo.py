@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -83,7 +84,9 @@ def test_the_embedded_broker_hangs_up_on_a_client_that_keeps_talking():
 
     for _ in range(5):  # the broker's shutdown hangs only if a ping arrives at the wrong moment
         answers.clear()
-        (client := asyncio.run(serve())).join(10)
+        start_s, client = time.monotonic(), asyncio.run(serve())
+        assert time.monotonic() - start_s < 15
+        client.join(10)
         assert not client.is_alive()
 
 

@@ -152,6 +152,7 @@ def test_a_pose_checkpoint_with_too_few_layers_is_refused(weights, tmp_path):
 
 
 def test_a_slim_network_learns_to_answer_as_its_teacher_does():
+    torch.manual_seed(0)
     teacher, inputs = Checkpoint.load(bundled.MODELS / "pose.pt").build(), torch.randn(8, 4, 48, 48)
     output = torch.zeros(8, pose.OUTPUTS, requires_grad=True)
     optimizer = torch.optim.Adam([output], 0.1)
